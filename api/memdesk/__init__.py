@@ -1,0 +1,1 @@
+"""The memory of an LLM agent, on Redis and Celery."""

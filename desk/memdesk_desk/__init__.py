@@ -1,0 +1,1 @@
+"""The desk, which keeps a context window in budget. Private: import `memdesk`."""

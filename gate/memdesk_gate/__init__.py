@@ -1,0 +1,1 @@
+"""The gate, which stops duplicates in the caller's process. Private: import `memdesk`."""

@@ -1,0 +1,1 @@
+"""Terms, indexes and ranking. Private: import `memdesk`."""

@@ -1,0 +1,1 @@
+"""Models, settings and every change of state in Redis. Private: import `memdesk`."""

@@ -1,0 +1,55 @@
+"""Settings, read from `MEMDESK_*` environment variables."""
+
+from datetime import time
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from memdesk_store.errors import ConfigurationError, explain
+
+
+class Settings(BaseSettings):
+    """Each field is also an environment variable: `gate_budget_ms` is `MEMDESK_GATE_BUDGET_MS`."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="MEMDESK_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    url: str | None = Field(default=None, repr=False)
+    broker_url: str | None = Field(default=None, repr=False)
+    home: Path = Path("~/.memdesk")
+    server_binary: Path | None = None
+
+    gate_budget_ms: float = Field(default=150, ge=0, allow_inf_nan=False)
+    commit_grace_ms: float = Field(default=60, gt=0, allow_inf_nan=False)
+    timeout_seconds: float = Field(default=5, gt=0, allow_inf_nan=False)
+
+    lease_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)
+    max_attempts: int = Field(default=5, ge=1)
+    sweep_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
+    tidy_at: time = time(3, 0)
+    timezone: ZoneInfo = ZoneInfo("UTC")
+
+    flower_port: int = Field(default=5555, ge=1, le=65535)
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise ConfigurationError(f"Bad MEMDESK_* setting. {explain(error)}") from None
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @field_validator("url")
+    @classmethod
+    def _redis_url(cls, url: str | None) -> str | None:
+        if url is not None and urlsplit(url).scheme not in ("redis", "rediss", "unix"):
+            raise ValueError("must start with redis://, rediss:// or unix://")
+        return url

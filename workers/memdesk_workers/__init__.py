@@ -1,0 +1,1 @@
+"""Review, tidy and the Celery app that runs them. Private: import `memdesk`."""
