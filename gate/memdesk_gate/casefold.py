@@ -10,11 +10,15 @@ _TOKENS = re.compile(f"([^\\s{UNSPACED}]+)")
 _SENTENCE_ENDS = re.compile(f"(?<=[.!?;] )|(?<=。)|(?<=[{UNSPACED}][!?;])")
 _WORD = re.compile(r"[(,;:]?([^\W\d_]++(?:['’-][^\W\d_]++)*+)\)?[.,;:!?]?").fullmatch
 _CODE = re.compile(r"[={}]|::|\(\)|&&").search
-_CHINESE_CUE = re.compile("|".join(sorted(casing.CHINESE_SECRETS | casing.CHINESE_IDENTIFIER_NOUNS))).search
+_CHINESE_SECRET = re.compile("|".join(sorted(casing.CHINESE_SECRETS))).search
+_CHINESE_NOUN = "|".join(sorted(casing.CHINESE_IDENTIFIER_NOUNS))
+_NAMES_WHAT_FOLLOWS = re.compile(f"(?:{_CHINESE_NOUN}).{{0,4}}$").search
+_NAMES_WHAT_PRECEDES = re.compile(f".{{0,2}}(?:{_CHINESE_NOUN})").match
 _PUNCTUATION = "().,;:!?"
 _LITERAL_CUES = casing.SECRETS | casing.GERMAN
 _BEFORE_IDENTIFIER = casing.IDENTIFIER_NOUNS | casing.COMMANDS
-_ALWAYS_ORDINARY = casing.GRAMMAR | casing.NAMES | casing.SECRETS
+_ALWAYS_ORDINARY = casing.GRAMMAR | casing.SECRETS
+_SURELY_ENGLISH = casing.GRAMMAR - casing.ACRONYMS
 _PLAIN_OPENERS = frozenset(word.capitalize() for word in casing.GRAMMAR)
 _MAX_LINKS = 3
 
@@ -37,11 +41,15 @@ def _fold_sentence(sentence: str, code: bool) -> str:
     literal = (
         code
         or not _LITERAL_CUES.isdisjoint(words)
-        or (not sentence.isascii() and _CHINESE_CUE(sentence) is not None)
+        or (not sentence.isascii() and _CHINESE_SECRET(sentence) is not None)
     )
-    shouted = not literal and len(words) > 2 and _is_shouted(tokens, words)
+    shouted = not literal and len(words) > 1 and _is_shouted(tokens, words)
     for at, token in enumerate(tokens):
         if token.islower() or not (match := _WORD(token)):
+            continue
+        if _NAMES_WHAT_FOLLOWS(parts[2 * at]) or (
+            _NAMES_WHAT_PRECEDES(parts[2 * at + 2]) and words[at] not in casing.NAMES
+        ):
             continue
         if _is_ordinary(match[1], at, tokens, words, literal, shouted):
             lowered = token.lower()
@@ -53,7 +61,7 @@ def _fold_sentence(sentence: str, code: bool) -> str:
 
 def _is_shouted(tokens: list[str], words: list[str]) -> bool:
     # The English word tells a shouted sentence from a row of acronyms.
-    return "".join(tokens).isupper() and not casing.GRAMMAR.isdisjoint(words)
+    return "".join(tokens).isupper() and not _SURELY_ENGLISH.isdisjoint(words)
 
 
 def _is_ordinary(
@@ -75,7 +83,7 @@ def _is_ordinary(
         return False
     if shouted and lower in casing.GRAMMAR:
         return lower not in casing.ACRONYMS
-    if _is_identifier(at, words) and not (capitalised and lower in casing.NAMES):
+    if lower not in casing.EMPHASIS and _is_identifier(at, words):
         return False
     if lower in casing.CAPITONYMS:
         return before in casing.UNAMBIGUOUS_AFTER.get(lower, ())
@@ -103,13 +111,13 @@ def _is_one_letter_word(at: int, tokens: list[str], words: list[str], after_numb
 def _is_identifier(at: int, words: list[str]) -> bool:
     if at == 0 or words[at] in casing.LINKS:
         return False
-    if words[at - 1].startswith("-") and len(words[at - 1]) > 1:
+    if words[at - 1] in casing.COMMANDS or (words[at - 1].startswith("-") and len(words[at - 1]) > 1):
         return True
     if words[at] in casing.IDENTIFIER_NOUNS:
         return words[at - 1] in _BEFORE_IDENTIFIER or words[at - 1] in casing.LINKS
     if at + 1 < len(words) and words[at + 1] in casing.IDENTIFIER_NOUNS and words[at - 1] == "the":
-        return True
+        return words[at] not in casing.NAMES
     for word in reversed(words[max(0, at - 1 - _MAX_LINKS) : at]):
         if word not in casing.LINKS:
-            return word in _BEFORE_IDENTIFIER
+            return word in casing.IDENTIFIER_NOUNS
     return False

@@ -1,5 +1,69 @@
-"""True containment."""
+"""True containment: whole sentences, beside others that cannot bear on them.
+
+No list of words covers every way to take a sentence back. So the burden of proof is on the rest of the longer
+text: each of its sentences must parse as a plain fact, and be about something else.
+"""
+
+from memdesk_gate.grammar import chinese, english
+from memdesk_gate.grammar.statement import Statement
+from memdesk_gate.scripts import HAS_HAN
+from memdesk_gate.sentences import split_sentences
 
 
 def contains_text(longer: str, shorter: str) -> bool:
-    return False
+    """Both texts are normalised. Linear in their length."""
+    if len(shorter) >= len(longer) or shorter not in longer:
+        return False
+    sentences, wanted = split_sentences(longer), split_sentences(shorter)
+    start = _find_run(sentences, wanted)
+    if start is None or len(sentences) == len(wanted):
+        return False
+    held = _read_all(wanted)
+    if held is None or (start > 0 and any(statement.leans_back for statement in held)):
+        return False
+    rest = _read_all(sentences[:start] + sentences[start + len(wanted) :])
+    return rest is not None and all(statement.plain for statement in rest) and not _related(held, rest)
+
+
+def _find_run(sentences: list[str], wanted: list[str]) -> int | None:
+    # Text that splits at all has no line break, and a string search is linear where a list search is not.
+    lines = "\n".join(["", *sentences, ""])
+    at = lines.find("\n".join(["", *wanted, ""]))
+    return lines.count("\n", 0, at) if at >= 0 and len(sentences) > 1 else None
+
+
+def _read_all(sentences: list[str]) -> list[Statement] | None:
+    statements = []
+    for sentence in sentences:
+        statement = chinese.read(sentence) if HAS_HAN(sentence) else english.read(sentence)
+        if statement is None:
+            return None
+        statements.append(statement)
+    return statements
+
+
+def _related(held: list[Statement], rest: list[Statement]) -> bool:
+    """Whether the two sides speak of one matter, so that one may update or contradict the other."""
+    return (
+        not _matters(held).isdisjoint(_matters(rest))
+        or _denies(held, rest)
+        or _denies(rest, held)
+        or _mentions_subject(held, rest)
+        or _mentions_subject(rest, held)
+    )
+
+
+def _matters(statements: list[Statement]) -> set[str]:
+    matters = {term for statement in statements for term in statement.terms}
+    return matters | {f"{each.subject}|{each.attribute}" for each in statements if each.attribute}
+
+
+def _denies(side: list[Statement], other: list[Statement]) -> bool:
+    denied = {term for statement in side if statement.negative for term in statement.deniable}
+    return any(not denied.isdisjoint(statement.deniable) for statement in other)
+
+
+def _mentions_subject(side: list[Statement], other: list[Statement]) -> bool:
+    """Whether one side talks about a thing the other brought up: "Bob has a dog. The dog is brown"."""
+    terms = {term for statement in side for term in statement.terms}
+    return any(not terms.isdisjoint(statement.subject_terms) for statement in other)

@@ -17,8 +17,8 @@ from memdesk_gate.containment import contains_text
 from memdesk_gate.scripts import UNSPACED
 from memdesk_gate.words.english import STOP_WORDS
 
-SIMILAR_RATIO = 0.8
-SIMILAR_COSINE = 0.6
+SIMILAR_RATIO = 0.75
+SIMILAR_COSINE = 0.5
 
 # The edit ratio is quadratic, so longer texts are scored by their terms alone.
 _MAX_RATIO_CHARS = 4_000

@@ -8,7 +8,7 @@ from memdesk_gate.words import listed
 GRAMMAR = listed("""
     i i'm i've i'd i'll i’m i’ve i’d i’ll the an my our your his her their its we you he she they it this that
     these those there user user's user’s is are was were am be been has have had does do did not and or but of
-    in on at to by for from with as if when always never please likes loves prefers lives works uses
+    in on at to by for from with as if when every always never please likes loves prefers lives works uses
 """)
 
 # An "A" after one of these is the article, not a grade or a label.
@@ -31,8 +31,7 @@ NAMES = listed("""
 
 # Words that are also acronyms. They keep their capitals even when the whole sentence is shouted.
 ACRONYMS = listed("""
-    us it who aids sad add act sat cat pet led ram sap gap pin sin cad mit mad ice swift post get put patch
-    delete head path home debug null
+    us it who aids sad add led ram sap pin sin cad mit swift post get put patch delete path debug null
 """)
 
 # A capital makes these another word, wherever they stand.
@@ -44,8 +43,8 @@ CAPITONYMS = listed("""
 # The same, but a capital at the start of a sentence says nothing.
 INNER_CAPITONYMS = listed("""
     nice reading mobile bath split cork jersey guinea panama buffalo phoenix target shell subway visa
-    windows word excel slack zoom teams chrome safari amazon oracle coach gap dove tide sprint orange
-    blackberry queen friends cats lost frozen kiss oasis nirvana eagles bears giants dolphins bulls sharks
+    windows word slack zoom teams chrome safari amazon oracle coach gap dove tide sprint orange
+    blackberry queen friends lost frozen kiss oasis nirvana eagles bears giants dolphins bulls sharks
     patriots monopoly risk cancer catholic democratic republican conservative liberal labour earth
 """)
 
@@ -68,13 +67,13 @@ SECRETS = listed("""
 IDENTIFIER_NOUNS = listed("""
     variable var env constant class field column table schema branch tag label folder directory dir file
     filename function method macro module package bucket key id identifier code flag option parameter argument
-    attribute property header enum value string alias command namespace repo repository database collection
-    queue topic type struct interface symbol handle slug hash prefix suffix volume container role profile
+    attribute property header enum value string alias command namespace repo repository
+    queue struct interface symbol handle slug hash prefix suffix container
 """)
 
 # The word after one of these is an argument.
 COMMANDS = listed("""
-    cd ls rm mv cp mkdir chmod chown grep echo checkout import export def press run set returns return
+    cd ls rm mv cp mkdir chmod chown grep echo checkout import export def press set returns return
 """)
 
 # These may stand between an identifier noun and the identifier.
