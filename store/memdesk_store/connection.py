@@ -1,0 +1,145 @@
+"""Commands to Redis under one deadline, with the driver's errors translated.
+
+redis-py's client times each socket operation apart and retries, so a frozen server holds it for seconds and
+a write can run twice. This uses its connections directly: one deadline for the call, and no retry.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from time import monotonic
+from typing import Any
+
+import redis
+from redis import exceptions
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from memdesk_store.errors import (
+    ConfigurationError,
+    ConflictError,
+    MemdeskError,
+    NotFoundError,
+    StoreError,
+    StoreUnavailableError,
+)
+
+Argument = str | bytes | int | float
+Command = Sequence[Argument]
+
+_REFUSED = (exceptions.AuthenticationError, exceptions.AuthorizationError, exceptions.NoPermissionError)
+_AWAY = (
+    exceptions.ConnectionError,
+    exceptions.OutOfMemoryError,
+    exceptions.ReadOnlyError,
+    exceptions.ClusterDownError,
+    exceptions.TryAgainError,
+)
+_AWAY_CODES = ("MISCONF", "BUSY", "NOREPLICAS")
+_SCRIPT_REFUSALS = {"NOTFOUND": NotFoundError, "CONFLICT": ConflictError}
+
+
+class StoreTimeoutError(StoreUnavailableError):
+    """No answer came in time."""
+
+
+class ScriptMissingError(StoreError):
+    """The server has not cached this script, as after a restart."""
+
+
+def _translate(error: exceptions.RedisError) -> MemdeskError:
+    code, _, message = str(error).partition(" ")
+    if code in _SCRIPT_REFUSALS:
+        return _SCRIPT_REFUSALS[code](message)
+    if isinstance(error, exceptions.NoScriptError):
+        return ScriptMissingError(str(error))
+    if isinstance(error, _REFUSED):
+        return ConfigurationError(f"Redis refused the credentials in the URL: {error}")
+    if isinstance(error, exceptions.TimeoutError):
+        return StoreTimeoutError("Redis did not answer in time.")
+    if isinstance(error, _AWAY) or code in _AWAY_CODES:
+        return StoreUnavailableError(f"Redis is unavailable: {error}")
+    return StoreError(f"Redis answered with an error: {error}")
+
+
+class Connections:
+    """A pool that is safe across threads and forks."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            pool = redis.ConnectionPool.from_url(
+                url, decode_responses=True, protocol=2, retry=Retry(NoBackoff(), 0), driver_info=None
+            )
+            self._make: Callable[[], Any] = lambda: pool.connection_class(**pool.connection_kwargs)
+            self._idle: list[Any] = [self._make()]
+        except (ValueError, TypeError, exceptions.RedisError):
+            # The driver's message may quote a part of the password.
+            raise ConfigurationError(
+                "The Redis URL is not valid. Check its port and options, and percent-encode the password."
+            ) from None
+        options = pool.connection_kwargs
+        place = options.get("path") or f"{options.get('host', 'localhost')}:{options.get('port', 6379)}"
+        #: Names the store, without credentials.
+        self.address = f"{place}/{options.get('db', 0)}"
+        self._pid = os.getpid()
+
+    def call(self, command: Command, deadline: float, *, raw: bool = False) -> Any:
+        return self.pipeline((command,), deadline, raw=raw)[0]
+
+    def pipeline(self, commands: Sequence[Command], deadline: float, *, raw: bool = False) -> list[Any]:
+        """Send the commands together and return their replies: text, or with `raw`, bytes."""
+        connection = self._take()
+        replies: list[Any] = []
+        try:
+            self._connect(connection, deadline)
+            connection.update_current_socket_timeout(_remaining(deadline))
+            if len(commands) == 1:
+                connection.send_command(*commands[0], check_health=False)
+            else:
+                connection.send_packed_command(connection.pack_commands(commands), check_health=False)
+            for _ in commands:
+                if replies:
+                    connection.update_current_socket_timeout(_remaining(deadline))
+                replies.append(connection.read_response(disable_decoding=raw))
+        except BaseException as error:
+            # Keep the connection only if no reply can still arrive on it. A replica may have
+            # lost its place as the primary, so look the address up again.
+            answered = isinstance(error, exceptions.ResponseError) and len(replies) + 1 == len(commands)
+            if not answered or isinstance(error, exceptions.ReadOnlyError):
+                connection.disconnect()
+            if isinstance(error, exceptions.RedisError):
+                raise _translate(error) from error
+            raise
+        finally:
+            self._idle.append(connection)
+        return replies
+
+    def close(self) -> None:
+        while self._idle:
+            self._take().disconnect()
+
+    def _take(self) -> Any:
+        if self._pid != os.getpid():
+            self._idle, self._pid = [], os.getpid()
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._make()
+
+    @staticmethod
+    def _connect(connection: Any, deadline: float) -> None:
+        if connection.is_connected:
+            try:
+                if not connection.can_read():
+                    return
+            except exceptions.ConnectionError:
+                pass  # The server closed it while it was idle, and nothing has been sent.
+            connection.disconnect()
+        connection.socket_timeout = connection.socket_connect_timeout = _remaining(deadline)
+        connection.connect()
+
+
+def _remaining(deadline: float) -> float:
+    remaining = deadline - monotonic()
+    if remaining <= 0:
+        raise exceptions.TimeoutError
+    return remaining

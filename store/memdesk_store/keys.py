@@ -1,0 +1,90 @@
+"""Every Redis key. docs/storage.md describes the format that they make up.
+
+A scope's keys share the hash tag of its shard with that shard's keys, so one script can change both,
+on a cluster too. A scope appears in a key only as a digest, so no name can act as a pattern or a prefix.
+"""
+
+from base64 import urlsafe_b64encode
+from functools import lru_cache
+from hashlib import blake2b
+from zlib import crc32
+
+FORMAT = 1
+SHARDS = 128
+
+CONTROL = "memdesk:control"  # hash: format, the gate's switch, the last night that was tidied
+WORKERS = "memdesk:workers"  # string that expires: a worker is running
+BROKER_PREFIX = "memdesk:broker:"  # Celery's own keys
+
+# Scripts write these as S.<name>.
+SHARD_KEYS = (
+    "scopes",  # hash: digest -> scope
+    "due",  # sorted set: digest -> when a worker next has something to do there
+    "untidy",  # sorted set: digest -> when its tidy is due or its lease ends
+    "wiped",  # hash: digest -> when the scope was forgotten
+)
+
+# Scripts write these as K.<name>.
+SCOPE_KEYS = (
+    "meta",  # hash: sequence number, cursors, counters
+    "texts",  # hash: id -> text as given
+    "attributes",  # hash: id -> JSON of tags, importance, metadata, ...
+    "states",  # hash: id -> JSON of status, parent, fingerprint, ...
+    "active",  # sorted set: id -> sequence number
+    "merged",  # the same
+    "superseded",  # the same
+    "recent",  # sorted set: "id \n normalised text" -> sequence number; the gate's cache
+    "prints",  # lexical set: live or retired, fingerprint, sequence number, id
+    "links",  # lexical set: parent, copy or head, sequence number, child
+    "bans",  # lexical set: two fingerprints, in both orders
+    "expiry",  # sorted set: id -> when its TTL ends
+    "erased",  # hash: id -> its first audit entry
+    "erased_prints",  # hash: fingerprint -> when it was forgotten
+    "pending",  # sorted set: id -> when it was queued for review
+    "leases",  # sorted set: id -> when its lease ends
+    "attempts",  # hash: id -> reviews begun
+    "dead",  # sorted set: id -> when review gave up
+    "proposals",  # hash: "row \n target" -> JSON
+    "ranking",  # sorted set: "row \n target" -> score
+    "runs",  # lexical set: tidy run, row that it merged
+    "audit",  # stream
+    "mentions",  # lexical set: id, audit entry that names it
+)
+
+
+def digest(name: str) -> str:
+    return urlsafe_b64encode(blake2b(name.encode(), digest_size=16).digest()).decode().rstrip("=")
+
+
+def shard_prefix(shard: int) -> str:
+    return f"memdesk:{{{shard}}}:"
+
+
+class ScopeKeys:
+    """The keys of the scope with this digest."""
+
+    __slots__ = ("digest", "prefix", "shard")
+
+    def __init__(self, digest: str) -> None:
+        self.digest = digest
+        self.shard = shard_prefix(crc32(digest.encode()) % SHARDS)
+        self.prefix = f"{self.shard}{digest}:"
+
+    def __getitem__(self, name: str) -> str:
+        if name in SCOPE_KEYS:
+            return self.prefix + name
+        if name in SHARD_KEYS:
+            return self.shard + name
+        raise KeyError(name)
+
+
+@lru_cache(maxsize=4096)
+def scope_keys(scope: str) -> ScopeKeys:
+    return ScopeKeys(digest(scope))
+
+
+def shard_keys(name: str) -> list[str]:
+    """This key in every shard."""
+    if name not in SHARD_KEYS:
+        raise KeyError(name)
+    return [shard_prefix(shard) + name for shard in range(SHARDS)]

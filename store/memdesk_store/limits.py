@@ -1,0 +1,58 @@
+"""Stated limits, and the checks that every public argument passes before anything is changed."""
+
+import re
+
+from memdesk_store.errors import InvalidInputError
+
+MAX_TEXT_BYTES = 1_048_576
+MAX_METADATA_BYTES = 262_144
+MAX_SCOPE_CHARS = 1_000
+MAX_ID_CHARS = 200
+MAX_TAGS = 100
+MAX_TAG_CHARS = 200
+MAX_TTL_SECONDS = 100 * 365 * 86_400
+
+RECENT_ROWS = 100
+MAX_PROPOSALS = 200
+
+# Scripts join ids with a newline, and a control character in an id would also garble a terminal.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+
+
+def utf8_size(text: str) -> int:
+    """Raises ValueError for a string that UTF-8 cannot hold."""
+    if text.isascii():
+        return len(text)
+    try:
+        return len(text.encode())
+    except UnicodeEncodeError as error:
+        raise ValueError(f"holds a lone surrogate at character {error.start}") from None
+
+
+def check_string(name: str, value: object, max_chars: int) -> str:
+    if not isinstance(value, str):
+        raise InvalidInputError(f"{name}: must be a string, not {type(value).__name__}")
+    if not 0 < len(value) <= max_chars:
+        raise InvalidInputError(f"{name}: must have 1 to {max_chars:,} characters")
+    try:
+        utf8_size(value)
+    except ValueError as error:
+        raise InvalidInputError(f"{name}: {error}") from None
+    return value
+
+
+def check_scope(scope: object) -> str:
+    return check_string("scope", scope, MAX_SCOPE_CHARS)
+
+
+def check_id(value: object, name: str = "id") -> str:
+    text = check_string(name, value, MAX_ID_CHARS)
+    if _CONTROL.search(text):
+        raise InvalidInputError(f"{name}: must not hold control characters")
+    return text
+
+
+def check_count(name: str, value: object, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        raise InvalidInputError(f"{name}: must be a whole number from {least:,} to {most:,}")
+    return value

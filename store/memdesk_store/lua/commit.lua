@@ -1,0 +1,134 @@
+#!lua
+-- include: replace
+-- Stores writes that the gate has judged, in order, and returns one outcome for each that it took.
+-- It stops after a write that turned out otherwise than the gate expected, as the later ones were
+-- judged on that expectation.
+--
+-- ARGV: the scope's name; the sequence number at which candidates were read ('' if they were not);
+-- then JSON of each write (see writes.py), its text and its attributes.
+local scope_name, seen_seq = ARGV[1], tonumber(ARGV[2])
+
+local seq = tonumber(call('HGET', K.meta, 'seq'))
+-- Rows that arrived since the gate looked were not compared with these writes, so review must do it.
+local raced = seen_seq ~= nil and seen_seq ~= (seq or 0)
+local counters = {}
+
+-- The cache can be rebuilt, so a key of the wrong type there must not fail a commit half way.
+if not seen_seq and call('TYPE', K.recent).ok ~= 'zset' then call('DEL', K.recent) end
+
+local function tally(counter, by)
+  counters[counter] = (counters[counter] or 0) + by
+end
+
+local function outcome(row, decision, reason, queued, degraded)
+  return {row.status, row.id, decision, reason, root_of(row).id, queued, degraded or false}
+end
+
+local function first_outcome(row)
+  local fields = call('XRANGE', K.audit, row.audit, row.audit)[1][2]
+  local entry = {}
+  for at = 1, #fields, 2 do entry[fields[at]] = fields[at + 1] end
+  return outcome(row, entry.decision, entry.reason, call('ZSCORE', K.pending, row.id) ~= false, entry.degraded == '1')
+end
+
+-- A write that sat in a spool must not undo a forget that came after it.
+local function forgotten_since(write)
+  local wiped = call('HGET', S.wiped, SCOPE) or 0
+  local erased = write.fp and call('HGET', K.erased_prints, write.fp) or 0
+  return NOW - write.age <= math.max(tonumber(wiped), tonumber(erased))
+end
+
+-- Applies the gate's verdict to what is stored now. Returns the decision, its reason and the other rows.
+local function decide(row, write, text)
+  if not row.fp or write.reason == 'gate:disabled' then return 'create', write.reason, {} end
+  local holder = holder_of(row.fp)
+  if holder then
+    row.status, row.parent, row.link = 'merged', holder.id, 'copy'
+    row.why = call('HGET', K.texts, holder.id) == text and 'exact' or 'normalized'
+    return 'skip', row.why, {holder}
+  end
+  if not write.targets then return 'create', write.reason, {} end
+  local absorbed = {}
+  for _, target in ipairs(write.targets) do
+    local other = load(target.id)
+    if mergeable(other) and other.fp == target.fp and not banned(row, other) then
+      if write.reason == 'contained' then
+        row.status, row.parent, row.link, row.why = 'merged', other.id, 'contained', 'contained'
+        return 'merge', 'contained', {other}
+      elseif all_matched(other, target.matched) then
+        move(other, 'merged', {parent = row.id, link = 'contained', why = 'contained'})
+        absorbed[#absorbed + 1] = other
+      end
+    end
+  end
+  if absorbed[1] then return 'modify', 'contains', absorbed end
+  return 'create', 'uncertain', absorbed
+end
+
+local function commit(write, text, attributes)
+  local id = write.id
+  local stored = load(id)
+  if stored then
+    if call('HGET', K.texts, id) == text and (call('HGET', K.attributes, id) or '') == attributes then
+      return first_outcome(stored)
+    end
+    return {'TAKEN', 'The id ' .. id .. ' is already used by a memory with other content.'}
+  end
+  if call('HEXISTS', K.erased, id) == 1 or (write.age and forgotten_since(write)) then
+    return {'ERASED', 'The memory with id ' .. id .. ' was forgotten. To store it anew, use another id.'}
+  end
+  local old, code, message
+  if write.replaces then
+    old, code, message = replaceable(write.replaces)
+    -- A spooled write already has its receipt, so it is stored even when it can replace nothing.
+    if not old and not write.age then return {code, message} end
+  end
+
+  if not seq then
+    call('HSET', K.meta, 'born', clock[1] .. '.' .. clock[2])
+    call('HSET', S.scopes, SCOPE, scope_name)
+  end
+  seq = (seq or 0) + 1
+  local row = {id = id, seq = seq, status = 'active', fp = write.fp, norm = write.norm, created = write.created}
+  if old then supersede(old, row, 'replaces') end
+  local decision, reason, others = decide(row, write, text)
+  local degraded = write.degraded and decision == 'create'
+  local queued = row.status == 'active' and row.fp ~= nil and (raced or (decision == 'create' and reason ~= 'new'))
+
+  row.audit = audit{action = 'memory.ingest.gate', decision = decision, reason = reason, row = id, first = true,
+    target = others[1] and others[1].id or write.nearest, score = others[1] and '1' or write.score, degraded = degraded}
+  for at = 2, #others do
+    audit{action = 'memory.ingest.gate', decision = decision, reason = reason, row = id, target = others[at].id, score = '1'}
+  end
+  if write.replaces and not old then
+    audit{action = 'memory.replace', decision = 'refuse', reason = string.lower(code), row = id,
+      target = write.replaces, degraded = true}
+  end
+  if write.ttl then
+    row.expires = NOW - (write.age or 0) + write.ttl
+    call('ZADD', K.expiry, row.expires, id)
+    due_at(row.expires)
+  end
+  call('HSET', K.texts, id, text)
+  if attributes ~= '' then call('HSET', K.attributes, id, attributes) end
+  index(row)
+  if queued then enqueue(id) end
+
+  if row.fp and reason ~= 'gate:disabled' then tally('gate_checked', 1) end
+  if others[1] then tally('gate_absorbed', #others) end
+  if degraded then tally('gate_failed', 1) end
+  if write.age then tally('replayed', 1) end
+  return outcome(row, decision, reason, queued, degraded)
+end
+
+local outcomes = {}
+for at = 3, #ARGV, 3 do
+  local write, before = cjson.decode(ARGV[at]), seq
+  local result = commit(write, ARGV[at + 1], ARGV[at + 2])
+  outcomes[#outcomes + 1] = result
+  local added = seq ~= before and result[1] == 'active'
+  if #result == 2 or (seen_seq and added ~= (write.adds == true)) then break end
+end
+if seq then call('HSET', K.meta, 'seq', seq) end
+for counter, by in pairs(counters) do count(counter, by) end
+return outcomes

@@ -1,0 +1,83 @@
+-- include: base, queue
+-- A row's state is the truth. Every other structure follows from it, through `index` and `unindex`.
+-- A row with no fingerprint (dedupe=False) takes no part in merging. A "head" is any other row but a copy.
+local BY_STATUS = {active = K.active, merged = K.merged, superseded = K.superseded}
+
+local function save(row)
+  local id = row.id
+  row.id = nil
+  call('HSET', K.states, id, cjson.encode(row))
+  row.id = id
+end
+
+local function print_member(row)
+  return string.format('%s%s\n%012d\n%s', row.status == 'superseded' and 'R' or 'L', row.fp, row.seq, row.id)
+end
+
+local function link_member(row)
+  return string.format('%s\n%s\n%012d\n%s', row.parent, row.link == 'copy' and 'c' or 'h', row.seq, row.id)
+end
+
+-- The first row with this fingerprint that is not superseded.
+local function holder_of(fp)
+  local member = starting(K.prints, 'L' .. fp, 1)[1]
+  return member and load(last_part(member))
+end
+
+local function cache(row)
+  call('ZADD', K.recent, row.seq, row.id .. '\n' .. row.norm)
+  call('ZREMRANGEBYRANK', K.recent, 0, -RECENT_ROWS - 1)
+end
+
+-- Producers fetch only the cache's new entries until this number moves.
+local function cache_reordered()
+  call('HINCRBY', K.meta, 'cache_edits', 1)
+end
+
+local function uncache(row)
+  local oldest = call('ZRANGE', K.recent, 0, 0, 'WITHSCORES')[2]
+  if call('ZREMRANGEBYSCORE', K.recent, row.seq, row.seq) == 0 then return end
+  cache_reordered()
+  for _, id in ipairs(call('ZREVRANGEBYSCORE', K.active, '(' .. oldest, '-inf', 'LIMIT', 0, RECENT_ROWS)) do
+    local older = load(id)
+    if older.norm then return cache(older) end
+  end
+end
+
+local function drop_proposal(pair)
+  call('ZREM', K.ranking, pair)
+  return call('HDEL', K.proposals, pair) == 1
+end
+
+local function index(row)
+  save(row)
+  call('ZADD', BY_STATUS[row.status], row.seq, row.id)
+  if row.fp and row.link ~= 'copy' then call('ZADD', K.prints, '0', print_member(row)) end
+  if row.parent then call('ZADD', K.links, '0', link_member(row)) end
+  if row.status == 'active' and row.norm then cache(row) end
+end
+
+local function unindex(row)
+  call('ZREM', BY_STATUS[row.status], row.id)
+  if row.fp and row.link ~= 'copy' then call('ZREM', K.prints, print_member(row)) end
+  if row.parent then call('ZREM', K.links, link_member(row)) end
+  if row.status ~= 'active' then return end
+  uncache(row)
+  dequeue(row.id)
+  for _, pair in ipairs(call('ZRANGE', K.ranking, 0, -1)) do
+    if string.find('\n' .. pair .. '\n', '\n' .. row.id .. '\n', 1, true) then drop_proposal(pair) end
+  end
+end
+
+-- Gives a stored row another status and place. `under` is nil for a root, else {parent, link, why, run}.
+local function move(row, status, under)
+  unindex(row)
+  under = under or {}
+  row.status, row.parent, row.link, row.why, row.run = status, under.parent, under.link, under.why, under.run
+  index(row)
+  if status == 'active' then cache_reordered() end
+end
+
+local function place_of(row)
+  return row.parent and {parent = row.parent, link = row.link, why = row.why, run = row.run}
+end

@@ -1,0 +1,24 @@
+#!lua
+-- include: replace
+-- Carries out a person's answer to a proposal: 'merge', 'replace' or 'reject'.
+local row_id, target_id, answer = ARGV[1], ARGV[2], ARGV[3]
+
+-- A proposal is dropped when either row stops being active, so one that is still here has both.
+local pair = row_id .. '\n' .. target_id
+if call('HEXISTS', K.proposals, pair) == 0 then return refuse('NOTFOUND', 'The proposal is no longer open.') end
+local row, target = load(row_id), load(target_id)
+
+if answer == 'replace' then
+  supersede(target, row, 'accepted')
+  save(row)
+elseif answer == 'merge' then
+  if banned(row, target) then
+    return refuse('CONFLICT', 'A revert or a rejection keeps these memories apart. Reject the proposal to close it.')
+  end
+  move(row, 'merged', {parent = target_id, link = 'synonym', why = 'accepted'})
+  audit{action = 'memory.proposal', decision = 'merge', reason = 'accepted', row = row_id, target = target_id}
+else
+  ban(row, target)
+  drop_proposal(pair)
+  audit{action = 'memory.proposal', decision = 'keep', reason = 'rejected', row = row_id, target = target_id}
+end

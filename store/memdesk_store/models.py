@@ -1,0 +1,152 @@
+"""What memdesk answers with."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Status = Literal["active", "merged", "superseded"]
+Decision = Literal["create", "skip", "merge", "modify"]
+# How a row hangs under its parent. A "copy" is always a leaf; "equal" is the same text merged later.
+Link = Literal["copy", "equal", "contained", "synonym"]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def from_micros(micros: int) -> datetime:
+    return _EPOCH + micros * _MICROSECOND
+
+
+def to_micros(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Receipt(Model):
+    """What became of one write. `survivor_id` is the row that answers for it: its own id when active."""
+
+    id: str
+    status: Literal["active", "merged", "superseded", "spooled"]
+    decision: Decision
+    reason: str
+    survivor_id: str | None
+    queued: bool
+    degraded: bool
+
+
+class Row(Model):
+    """A stored memory. `tags`, `importance` and `last_seen_at` cover it and every row merged beneath it."""
+
+    id: str
+    scope: str
+    text: str
+    status: Status
+    merged_into: str | None
+    survivor_id: str
+    merged_from: list[str]
+    merge_count: int
+    merge_reason: str | None
+    superseded_by: str | None
+    tags: list[str]
+    importance: float
+    metadata: dict[str, Any]
+    dedupe: bool
+    created_at: datetime
+    last_seen_at: datetime
+    expires_at: datetime | None
+
+
+class Forgotten(Model):
+    """`kept` names rows that still hold the text: a longer row, or a copy that was reverted.
+
+    `deferred` means that Redis was away: the spooled write is gone, and the store is told on replay.
+    """
+
+    erased: list[str]
+    kept: list[str]
+    deferred: bool = False
+
+
+class AuditEntry(Model):
+    id: str
+    at: datetime
+    action: str
+    decision: str
+    reason: str
+    row_id: str
+    target_id: str | None
+    degraded: bool
+    score: float | None
+    run_id: str | None
+
+
+class Proposal(Model):
+    """A pair left to a person. Accepted, "merge" merges the row into the target, which is the older one,
+    and "replace" has the row supersede the target."""
+
+    id: str
+    kind: Literal["merge", "replace"]
+    row_id: str
+    text: str
+    target_id: str
+    target_text: str
+    reason: str
+    score: float
+    created_at: datetime
+
+
+class Merge(Model):
+    row_id: str
+    text: str
+    survivor_id: str
+    survivor_text: str
+    reason: str
+    score: float
+
+
+class TidyReport(Model):
+    """With `dry_run`, `merges` and `proposals` are what would happen. `model` is None without a judge."""
+
+    run_id: str
+    scope: str
+    dry_run: bool
+    model: str | None
+    note: str | None
+    checked: int
+    merges: list[Merge]
+    proposals: list[Proposal]
+
+
+class RowCounts(Model):
+    active: int
+    merged: int
+    superseded: int
+    total: int
+
+
+class Stats(Model):
+    """One scope's figures. The gate's counters start with `gate_`; `reviewed` to `failed` are review's."""
+
+    scope: str
+    rows: RowCounts
+    gate_checked: int = 0
+    gate_absorbed: int = 0
+    gate_failed: int = 0
+    replayed: int = 0
+    reviewed: int = 0
+    skipped: int = 0
+    merged: int = 0
+    modified: int = 0
+    created: int = 0
+    dropped: int = 0
+    failed: int = 0
+    tidy_merged: int = 0
+    pending: int
+    oldest_pending_age: float | None
+    dead_letters: int
+    proposals: int
+    spooled: int = 0

@@ -1,0 +1,87 @@
+"""Pending work: the review queue, the tidy's cursor, and which scopes need a worker."""
+
+from typing import NamedTuple
+
+from memdesk_store import keys
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.store import Store
+
+
+class Cursor(NamedTuple):
+    """The tidy has seen rows up to `tidied`, of `latest`, in the scope as it was `born`."""
+
+    born: str
+    tidied: int
+    latest: int
+
+
+def claim(store: Store, scope: ScopeKeys, batch: int, lease_seconds: float, max_attempts: int) -> list[str]:
+    return list(store.run("claim", scope, batch, round(lease_seconds * 1000), max_attempts))
+
+
+def renew(store: Store, scope: ScopeKeys, ids: list[str], lease_seconds: float) -> None:
+    until = _now_ms(store) + round(lease_seconds * 1000)
+    store.call("ZADD", scope["leases"], "XX", *(part for id in ids for part in (until, id)))
+
+
+def dead_letters(store: Store, scope: ScopeKeys) -> list[str]:
+    return list(store.call("ZRANGE", scope["dead"], 0, -1))
+
+
+def retry_dead_letters(store: Store, scope: ScopeKeys) -> int:
+    total = 0
+    while retried := store.run("retry", scope):
+        total += retried
+    return total
+
+
+def take_due(store: Store, index: str, lease_seconds: float) -> list[str]:
+    """The digests of scopes that are due in the "due" or "untidy" index. Idle scopes are not visited.
+
+    They are put off by one lease, so that a backlog is not announced again at every sweep, while a
+    lost message still is.
+    """
+    now = _now_ms(store)
+    shards = keys.shard_keys(index)
+    found = store.pipeline([("ZRANGEBYSCORE", shard, "-inf", now) for shard in shards])
+    later = now + round(lease_seconds * 1000)
+    due = [(shard, digest) for shard, digests in zip(shards, found, strict=True) for digest in digests]
+    store.pipeline([("ZADD", shard, "XX", later, digest) for shard, digest in due])
+    return [digest for _, digest in due]
+
+
+def cursor(store: Store, scope: ScopeKeys) -> Cursor:
+    born, tidied, latest = store.call("HMGET", scope["meta"], "born", "tidied", "seq")
+    return Cursor(born or "", int(tidied or 0), int(latest or 0))
+
+
+def advance(store: Store, scope: ScopeKeys, born: str, seq: int, lease_seconds: float | None) -> None:
+    """Without a lease, the scope's tidy is done."""
+    store.run("tidied", scope, born, seq, "" if lease_seconds is None else round(lease_seconds * 1000))
+
+
+def last_night(store: Store) -> float | None:
+    """The scheduled time, in seconds, of the latest nightly tidy that was begun."""
+    night = store.call("HGET", keys.CONTROL, "night")
+    return None if night is None else float(night)
+
+
+def begin_night(store: Store, night: float, *, mark_scopes: bool) -> None:
+    # The night is recorded last, so a crash here is made good by the next sweep.
+    for shard in keys.shard_keys("scopes") if mark_scopes else ():
+        scopes = [ScopeKeys(digest) for digest in store.call("HKEYS", shard)]
+        store.pipeline([("ZADD", scope["untidy"], "NX", 0, scope.digest) for scope in scopes])
+    store.call("HSET", keys.CONTROL, "night", night)
+
+
+def announce_worker(store: Store, seconds: int) -> None:
+    store.call("SET", keys.WORKERS, 1, "EX", seconds)
+
+
+def worker_running(store: Store) -> bool:
+    return bool(store.call("EXISTS", keys.WORKERS))
+
+
+def _now_ms(store: Store) -> int:
+    seconds, micros = store.call("TIME")
+    return int(seconds) * 1000 + int(micros) // 1000

@@ -1,0 +1,143 @@
+"""The gate's side of the store: its cache, and the commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import time_ns
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from memdesk_store.connection import Argument
+from memdesk_store.errors import ConflictError, MemdeskError, NotFoundError
+from memdesk_store.keys import ScopeKeys, scope_keys
+from memdesk_store.models import Receipt
+from memdesk_store.store import Store
+
+
+class IdTakenError(ConflictError):
+    """The id belongs to a memory with other content."""
+
+
+class ErasedError(ConflictError):
+    """The write was forgotten, and sending it again must not bring it back."""
+
+
+_REFUSALS = {
+    "TAKEN": IdTakenError,
+    "ERASED": ErasedError,
+    "NOTFOUND": NotFoundError,
+    "CONFLICT": ConflictError,
+}
+
+
+@dataclass(slots=True)
+class Write:
+    """A checked record with its id and time, fixed before the first attempt. The spool holds these fields."""
+
+    scope: str
+    id: str
+    text: str
+    attributes: str
+    created: int  # microseconds
+    dedupe: bool
+    replaces: str | None
+    ttl: float | None
+    spooled_at: int | None = None  # microseconds
+
+
+class Target(NamedTuple):
+    """A row to merge with. `matched` holds the fingerprints in its group that the gate has checked."""
+
+    id: str
+    fp: str
+    matched: str = ""
+
+
+@dataclass(slots=True)
+class Judged:
+    """A write and the gate's verdict. `adds` is whether the gate expects a new active row."""
+
+    write: Write
+    fp: str | None
+    norm: str | None
+    reason: str = "new"
+    targets: Sequence[Target] = ()
+    nearest: str | None = None
+    score: float | None = None
+    degraded: bool = False
+    adds: bool = True
+
+
+class Recent(NamedTuple):
+    version: str
+    seq: int
+    expiry_due: bool
+    whole: bool
+    entries: list[str]
+
+
+def read_recent(store: Store, scope: ScopeKeys, version: str, seq: int, deadline: float | None) -> Recent:
+    version, latest, due, whole, entries = store.run("recent", scope, version, seq, deadline=deadline)
+    return Recent(version, int(latest), bool(due), bool(whole), entries)
+
+
+def already_known(store: Store, scope: ScopeKeys, batch: Sequence[Judged], deadline: float) -> list[int]:
+    args = [part for judged in batch for part in (judged.write.id, judged.fp or "")]
+    return store.run("known", scope, *args, deadline=deadline)  # type: ignore[no-any-return]
+
+
+def commit(
+    store: Store, batch: Sequence[Judged], seen_seq: int | None, deadline: float
+) -> list[Receipt | MemdeskError]:
+    """Store the first of these writes to one scope, and as many more as turn out as the gate expected."""
+    scope = batch[0].write.scope
+    args: list[Argument] = [scope, "" if seen_seq is None else seen_seq]
+    for judged in batch:
+        args += (_encode(judged), judged.write.text, judged.write.attributes)
+    return [_decode(outcome) for outcome in store.run("commit", scope_keys(scope), *args, deadline=deadline)]
+
+
+def _encode(judged: Judged) -> bytes:
+    write = judged.write
+    # Long numbers and fractions travel as text, since cjson would round them.
+    fields: dict[str, object] = {"id": write.id, "created": str(write.created), "reason": judged.reason}
+    if judged.fp:
+        fields["fp"] = judged.fp
+    if judged.norm:
+        fields["norm"] = judged.norm
+    if judged.adds:
+        fields["adds"] = True
+    if judged.degraded:
+        fields["degraded"] = True
+    if judged.targets:
+        fields["targets"] = [target._asdict() for target in judged.targets]
+    if judged.nearest:
+        fields["nearest"] = judged.nearest
+        fields["score"] = f"{judged.score:.3f}"
+    if write.replaces:
+        fields["replaces"] = write.replaces
+    if write.ttl:
+        fields["ttl"] = round(write.ttl * 1000)
+    if write.spooled_at:
+        fields["age"] = age_ms(write.spooled_at)
+    return to_json(fields)
+
+
+def age_ms(micros: int) -> int:
+    """An age means the same on the server's clock as on ours; a time may not."""
+    return max(0, (time_ns() // 1000 - micros) // 1000)
+
+
+def _decode(outcome: list[Any]) -> Receipt | MemdeskError:
+    if outcome[0] in _REFUSALS:
+        return _REFUSALS[outcome[0]](outcome[1])
+    status, id, decision, reason, survivor_id, queued, degraded = outcome
+    return Receipt(
+        id=id,
+        status=status,
+        decision=decision,
+        reason=reason,
+        survivor_id=survivor_id,
+        queued=bool(queued),
+        degraded=bool(degraded),
+    )
