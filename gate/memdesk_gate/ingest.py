@@ -1,0 +1,150 @@
+"""The gate: judge writes against the latest rows within a time budget, then commit them. It fails open."""
+
+import logging
+from collections.abc import Sequence
+from time import monotonic
+
+from memdesk_gate.normalise import fingerprint, normalise
+from memdesk_gate.rules import OutOfTime, analyse, compare, contains
+from memdesk_gate.window import Window, Windows, form_of
+from memdesk_store import rows, writes
+from memdesk_store.connection import StoreTimeoutError
+from memdesk_store.errors import MemdeskError, StoreError
+from memdesk_store.keys import ScopeKeys, scope_keys
+from memdesk_store.models import Receipt
+from memdesk_store.settings import Settings
+from memdesk_store.store import Store
+from memdesk_store.writes import Judged, Target, Write
+
+logger = logging.getLogger("memdesk.gate")
+
+# Longer texts would use up the budget. Past the first limit they get the fingerprint check and a review;
+# past the second, the fingerprint is of the text as given.
+MAX_COMPARED_CHARS = 2_000
+MAX_NORMALISED_CHARS = 20_000
+
+_BATCH_SECONDS = 0.5
+
+
+def identify(text: str) -> tuple[str, str | None]:
+    """A text's fingerprint, and its normal form if it is short enough to compare."""
+    if len(text) > MAX_NORMALISED_CHARS:
+        return fingerprint(text), None
+    norm = normalise(text)
+    return fingerprint(norm), norm if len(norm) <= MAX_COMPARED_CHARS else None
+
+
+class Gate:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._windows = Windows(store)
+        self._budget = settings.gate_budget_ms / 1000
+        self._grace = settings.commit_grace_ms / 1000
+
+    def admit(self, batch: Sequence[Write], started: float | None = None) -> list[Receipt | MemdeskError]:
+        """Store at least the first of these writes to one scope, and return an outcome for each one taken.
+
+        With `started`, a caller is waiting on one write and the budget runs from then. Without it, each
+        write has a budget of its own. Raises StoreUnavailableError if the commit was not confirmed.
+        """
+        deadline = (started or monotonic()) + self._budget
+        scope = scope_keys(batch[0].scope)
+        try:
+            judged, seen_seq = self._judge_all(scope, batch, deadline, each_own_budget=started is None)
+        except (OutOfTime, StoreError) as error:
+            # Failing open: a duplicate costs a row until its review, where a refusal would lose the write.
+            late = isinstance(error, OutOfTime | StoreTimeoutError)
+            reason = "gate:budget_exceeded" if late else "gate:candidates_unavailable"
+            judged, seen_seq = [_unjudged(write, reason, degraded=True) for write in batch], None
+
+        allowance = self._grace if started else self._grace + _BATCH_SECONDS
+        outcomes = writes.commit(self._store, judged, seen_seq, max(deadline, monotonic()) + allowance)
+        if seen_seq is None:
+            _warn(outcomes)
+        return outcomes
+
+    def _judge_all(
+        self, scope: ScopeKeys, batch: Sequence[Write], deadline: float, each_own_budget: bool
+    ) -> tuple[list[Judged], int | None]:
+        """The writes that can be committed together, and the sequence number at which they were judged."""
+        if not self._store.gate_enabled(deadline):
+            return [_unjudged(write, "gate:disabled") for write in batch], None
+        fresh = [_unjudged(write, "new") for write in batch]
+        if each_own_budget:
+            deadline = monotonic() + self._budget
+        window = self._windows.read(scope, deadline)
+        # Each write is judged as if those before it were stored, so the batch must know which will be active.
+        known = writes.already_known(self._store, scope, fresh, deadline) if len(fresh) > 1 else [0]
+        judged: list[Judged] = []
+        seen: set[str | None] = set()
+        for item, repeated in zip(fresh, known, strict=True):
+            if judged and item.write.replaces:
+                break
+            if each_own_budget:
+                deadline = monotonic() + self._budget
+            if item.fp and (repeated or item.fp in seen) and not item.write.replaces:
+                # Should the first row be gone by the commit, this one is unjudged and needs a review.
+                item.reason, item.adds = "uncertain", False
+            elif item.fp:
+                self._judge(scope, item, window, deadline, first=not judged)
+            else:
+                item.adds = not repeated
+            # These two take rows out of the cache, so they end a batch, and need their targets stored.
+            if item.reason == "contains" and judged:
+                break
+            judged.append(item)
+            if item.reason == "contains" or item.write.replaces:
+                break
+            seen.add(item.fp)
+            if item.adds and item.norm and len(fresh) > 1:
+                window = window.plus(item.write.id, form_of(item.norm))
+        return judged, window.seq
+
+    def _judge(self, scope: ScopeKeys, item: Judged, window: Window, deadline: float, first: bool) -> None:
+        if item.norm is None:
+            item.reason = "uncertain"
+            return
+        if item.write.replaces:
+            window = window.without(item.write.replaces)
+        verdict = compare(form_of(item.norm), window.forms, deadline)
+        item.reason = verdict.reason
+        if verdict.reason == "new":
+            return
+        nearest = verdict.targets[0]
+        item.nearest, item.score = window.ids[nearest], verdict.score
+        if verdict.reason == "contained":
+            item.adds = False
+            item.targets = [
+                Target(window.ids[at], fingerprint(window.forms[at].text)) for at in verdict.targets
+            ]
+        elif verdict.reason == "contains" and first:
+            item.targets = self._absorbable(
+                scope, item.norm, [window.ids[at] for at in verdict.targets], deadline
+            )
+            if not item.targets:
+                item.reason = "uncertain"
+
+    def _absorbable(self, scope: ScopeKeys, norm: str, ids: list[str], deadline: float) -> list[Target]:
+        """Those rows of which the new text contains every distinct text in the group."""
+        longer, targets = form_of(norm), []
+        for root in rows.read_heads(self._store, scope, ids, deadline):
+            heads = root.group()
+            norms = [head.state.get("norm") for head in heads]
+            if all(text and contains(longer, analyse(text)) for text in norms):
+                targets.append(Target(root.id, root.fp, " ".join(head.fp for head in heads)))
+            if monotonic() > deadline:
+                raise OutOfTime
+        return targets
+
+
+def _unjudged(write: Write, reason: str, degraded: bool = False) -> Judged:
+    if not write.dedupe:
+        return Judged(write, None, None, "dedupe_off")
+    return Judged(write, *identify(write.text), reason, degraded=degraded)
+
+
+def _warn(outcomes: Sequence[Receipt | MemdeskError]) -> None:
+    degraded = [outcome for outcome in outcomes if isinstance(outcome, Receipt) and outcome.degraded]
+    if degraded:
+        ids = ", ".join(receipt.id for receipt in degraded)
+        logger.warning("The gate failed open (%s). Stored and queued for review: %s", degraded[0].reason, ids)

@@ -1,0 +1,62 @@
+"""This process's copy of each busy scope's latest rows, kept in step with the cache in Redis."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from memdesk_gate.rules import Form, analyse
+from memdesk_store import edits, writes
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.limits import RECENT_ROWS
+from memdesk_store.store import Store
+
+_MAX_SCOPES = 256
+
+# A text is analysed as a write, and comes back a moment later as a candidate.
+form_of = lru_cache(maxsize=512)(analyse)
+
+
+class Window(NamedTuple):
+    """The candidates, oldest first, as of a sequence number. Immutable, so threads can share it."""
+
+    version: str = ""
+    seq: int = 0
+    ids: tuple[str, ...] = ()
+    forms: tuple[Form, ...] = ()
+
+    def plus(self, id: str, form: Form) -> "Window":
+        keep = 1 - RECENT_ROWS
+        return Window(self.version, self.seq, (*self.ids[keep:], id), (*self.forms[keep:], form))
+
+    def without(self, id: str) -> "Window":
+        if id not in self.ids:
+            return self
+        at = self.ids.index(id)
+        return self._replace(
+            ids=self.ids[:at] + self.ids[at + 1 :], forms=self.forms[:at] + self.forms[at + 1 :]
+        )
+
+
+_EMPTY = Window()
+
+
+class Windows:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._known: dict[str, Window] = {}
+
+    def read(self, scope: ScopeKeys, deadline: float) -> Window:
+        """Every call asks Redis; the copy only saves sending and analysing the same rows again."""
+        known = self._known.get(scope.digest, _EMPTY)
+        recent = writes.read_recent(self._store, scope, known.version, known.seq, deadline)
+        if recent.expiry_due:
+            edits.expire(self._store, scope, deadline)
+            recent = writes.read_recent(self._store, scope, known.version, known.seq, deadline)
+        ids, forms = ((), ()) if recent.whole else (known.ids, known.forms)
+        if recent.entries:
+            added = [entry.partition("\n") for entry in recent.entries]
+            ids = (*ids, *[id for id, _, _ in added])[-RECENT_ROWS:]
+            forms = (*forms, *[form_of(text) for _, _, text in added])[-RECENT_ROWS:]
+        if known is _EMPTY and len(self._known) >= _MAX_SCOPES:
+            self._known.clear()
+        window = self._known[scope.digest] = Window(recent.version, recent.seq, ids, forms)
+        return window
