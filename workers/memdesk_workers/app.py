@@ -1,0 +1,75 @@
+"""The Celery app: `celery -A memdesk worker`, `beat` or `flower`."""
+
+import logging
+from typing import Any
+
+from celery import Celery, bootsteps, signals
+from celery.schedules import crontab
+
+from memdesk_store import work
+from memdesk_store.errors import MemdeskError
+from memdesk_workers import context
+from memdesk_workers.broker import configuration
+
+logger = logging.getLogger("memdesk.workers")
+
+_PRESENCE_SECONDS = 10
+
+
+def _configuration() -> dict[str, Any]:
+    settings = context.settings()
+    return configuration(settings) | {
+        "timezone": settings.timezone.key,
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+        "worker_prefetch_multiplier": 1,
+        "worker_send_task_events": True,
+        "beat_schedule": {
+            "sweep": {
+                "task": "memdesk.sweep",
+                "schedule": settings.sweep_seconds,
+                "options": {"expires": max(60, settings.sweep_seconds)},
+            },
+            "nightly-tidy": {
+                "task": "memdesk.nightly",
+                "schedule": crontab(hour=settings.tidy_at.hour, minute=settings.tidy_at.minute),
+            },
+        },
+    }
+
+
+app = Celery("memdesk", include=["memdesk_workers.tasks"], set_as_current=False)
+app.add_defaults(_configuration)
+
+
+@app.on_after_configure.connect
+def _join_store(**_: object) -> None:
+    context.join_store()
+
+
+class Presence(bootsteps.StartStopStep):
+    """Tells producers that someone is there to be woken."""
+
+    def start(self, consumer: Any) -> None:
+        self._announce()
+        self._timer = consumer.timer.call_repeatedly(_PRESENCE_SECONDS, self._announce)
+
+    def stop(self, consumer: Any) -> None:
+        if timer := getattr(self, "_timer", None):
+            timer.cancel()
+
+    @staticmethod
+    def _announce() -> None:
+        try:
+            work.announce_worker(context.store(), 6 * _PRESENCE_SECONDS)
+        except MemdeskError as error:
+            logger.warning("%s", error)
+
+
+app.steps["consumer"].add(Presence)
+
+
+@signals.worker_ready.connect
+def _sweep_at_start(sender: Any, **_: object) -> None:
+    if sender.app is app:
+        app.send_task("memdesk.sweep")

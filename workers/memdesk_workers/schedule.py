@@ -1,0 +1,27 @@
+"""When the nightly tidy is due."""
+
+from datetime import UTC, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from memdesk_store import work
+from memdesk_store.settings import Settings
+from memdesk_store.store import Store
+
+
+def latest_night(now: datetime, at: time, zone: ZoneInfo) -> datetime:
+    """The last scheduled time that is not after `now`. Each local day has one, whatever the clocks do."""
+    today = now.astimezone(zone).date()
+    nights = (datetime.combine(today - timedelta(days=back), at, zone) for back in range(3))
+    return next(night for night in nights if night.timestamp() <= now.timestamp())
+
+
+def begin_night_if_due(store: Store, settings: Settings, now: datetime | None = None) -> str:
+    """Mark every scope for a tidy if a night has come since the last, and return that night's run id.
+
+    The last night is kept in Redis, so a night that no process was there for is caught up.
+    """
+    night = latest_night(now or datetime.now(UTC), settings.tidy_at, settings.timezone)
+    last = work.last_night(store)
+    if last is None or last < night.timestamp():
+        work.begin_night(store, night.timestamp(), mark_scopes=last is not None)
+    return f"{night:%Y%m%d}-nightly"

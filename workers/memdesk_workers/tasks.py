@@ -1,0 +1,50 @@
+"""Celery tasks. A scope travels as its digest, so no message shows a name or a text."""
+
+from contextlib import closing
+
+from memdesk_gate.intake import Intake
+from memdesk_store import work
+from memdesk_store.keys import ScopeKeys
+from memdesk_workers.app import app
+from memdesk_workers.context import settings, store
+from memdesk_workers.review import review as review_scope
+from memdesk_workers.schedule import begin_night_if_due
+from memdesk_workers.tidy import tidy_for
+
+# A task with more to do goes to the back of the queue after this long, so that one scope starves no other.
+_TURN_SECONDS = 2
+
+
+@app.task(name="memdesk.review", shared=False)
+def review(scope: str) -> int:
+    taken, more = review_scope(store(), settings(), ScopeKeys(scope), _TURN_SECONDS)
+    if more:
+        review.delay(scope)
+    return taken
+
+
+@app.task(name="memdesk.tidy", shared=False)
+def tidy(scope: str, run_id: str) -> None:
+    if tidy_for(store(), settings(), ScopeKeys(scope), run_id, _TURN_SECONDS):
+        tidy.delay(scope, run_id)
+
+
+@app.task(name="memdesk.nightly", shared=False)
+def nightly() -> int:
+    run_id = begin_night_if_due(store(), settings())
+    scopes = work.take_due(store(), "untidy", settings().lease_seconds)
+    for scope in scopes:
+        tidy.delay(scope, run_id)
+    return len(scopes)
+
+
+@app.task(name="memdesk.sweep", shared=False)
+def sweep() -> int:
+    """Finds what is overdue: reviews, TTLs, a missed or broken-off tidy, and this machine's spool."""
+    scopes = work.take_due(store(), "due", min(settings().lease_seconds, 3 * settings().sweep_seconds))
+    for scope in scopes:
+        review.delay(scope)
+    nightly.run()
+    with closing(Intake(store(), settings())) as intake:
+        intake.catch_up()
+    return len(scopes)

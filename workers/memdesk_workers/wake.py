@@ -1,0 +1,61 @@
+"""Tells workers of new work, without the producer ever waiting for the broker."""
+
+import logging
+import os
+from typing import TYPE_CHECKING
+
+from memdesk_gate.chore import Chore
+from memdesk_store import work
+from memdesk_store.keys import scope_keys
+from memdesk_store.settings import Settings
+from memdesk_store.store import Store
+from memdesk_workers.broker import configuration
+
+if TYPE_CHECKING:
+    from celery import Celery
+
+logger = logging.getLogger("memdesk.workers")
+
+_GATHER_SECONDS = 0.2
+
+
+class Waker:
+    """A wake-up that is lost does no harm: the sweep finds the work."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings = store, settings
+        self._scopes: set[str] = set()
+        self._chore = Chore("memdesk-wake", self._publish, _GATHER_SECONDS)
+        self._apps: dict[int, Celery] = {}
+
+    def wake(self, scope: str) -> None:
+        self._scopes.add(scope)
+        self._chore.poke()
+
+    def close(self) -> None:
+        self._chore.stop()
+        if self._scopes:
+            self._publish()
+
+    def _publish(self) -> bool:
+        scopes, self._scopes = self._scopes, set()
+        try:
+            # With no worker, messages would only pile up. One that starts later begins with a sweep.
+            if work.worker_running(self._store):
+                app = self._app()
+                with app.connection_for_write() as connection:
+                    for scope in list(scopes):
+                        app.send_task("memdesk.review", (scope_keys(scope).digest,), connection=connection)
+        except Exception as error:  # noqa: BLE001 - each transport has errors of its own
+            logger.debug("Workers were not woken (%s); the sweep will do it.", type(error).__name__)
+        return True
+
+    def _app(self) -> "Celery":
+        from celery import Celery  # Slow to import, and a program with no workers never needs it.
+
+        if os.getpid() not in self._apps:
+            app = Celery("memdesk", set_as_current=False, fixups=[])
+            quick = {"max_retries": 0, "socket_timeout": 0.5, "socket_connect_timeout": 0.5}
+            app.conf.update(configuration(self._settings, **quick), task_publish_retry=False)
+            self._apps[os.getpid()] = app
+        return self._apps[os.getpid()]
