@@ -1,0 +1,72 @@
+"""The asynchronous API: each call runs the synchronous one in a thread."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from functools import wraps
+from itertools import islice
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from memdesk.memory import DEFAULT_SCOPE, Memory
+from memdesk_store.models import Row, Status
+from memdesk_store.settings import Settings
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def awaited(
+    method: Callable[Concatenate[Any, P], R],
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
+    """The same method, with its signature and docstring, on an object whose `sync` is the real one."""
+
+    @wraps(method)
+    async def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await asyncio.to_thread(method, self.sync, *args, **kwargs)
+
+    return call
+
+
+class AsyncMemory:
+    """`Memory` for asyncio. A cancelled call may still take effect. `sync` is the `Memory` beneath."""
+
+    def __init__(self, url: str | None = None, *, settings: Settings | None = None) -> None:
+        self.sync = Memory(url, settings=settings)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    async def rows(
+        self, scope: str = DEFAULT_SCOPE, status: Status | None = "active", *, after: str | None = None
+    ) -> AsyncIterator[Row]:
+        """Rows in order of arrival, for `async for`."""
+        rows = await asyncio.to_thread(self.sync.rows, scope, status, after=after)
+        while page := await asyncio.to_thread(list[Row], islice(rows, 100)):
+            for row in page:
+                yield row
+
+    close = awaited(Memory.close)
+    ingest = awaited(Memory.ingest)
+    ingest_many = awaited(Memory.ingest_many)
+    try_ingest_many = awaited(Memory.try_ingest_many)
+    get = awaited(Memory.get)
+    scopes = awaited(Memory.scopes)
+    revert = awaited(Memory.revert)
+    forget = awaited(Memory.forget)
+    forget_scope = awaited(Memory.forget_scope)
+    review = awaited(Memory.review)
+    tidy = awaited(Memory.tidy)
+    revert_tidy = awaited(Memory.revert_tidy)
+    proposals = awaited(Memory.proposals)
+    accept = awaited(Memory.accept)
+    reject = awaited(Memory.reject)
+    history = awaited(Memory.history)
+    audit = awaited(Memory.audit)
+    stats = awaited(Memory.stats)
+    dead_letters = awaited(Memory.dead_letters)
+    retry_dead_letters = awaited(Memory.retry_dead_letters)
+    drain_spool = awaited(Memory.drain_spool)
+    gate_enabled = awaited(Memory.gate_enabled)
+    set_gate = awaited(Memory.set_gate)

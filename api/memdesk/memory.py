@@ -1,0 +1,281 @@
+"""The public, synchronous API."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import timedelta
+from itertools import islice
+from time import monotonic
+from typing import Any, Literal, Self
+
+from memdesk_store.embedded import EmbeddedStore
+
+from memdesk_gate.intake import Intake, prepare
+from memdesk_store import audit, edits, proposals, rows, work
+from memdesk_store.connection import StoreTimeoutError
+from memdesk_store.errors import InvalidInputError, MemdeskError, NotFoundError, StoreUnavailableError
+from memdesk_store.keys import ScopeKeys, scope_keys
+from memdesk_store.limits import check_count, check_id, check_scope
+from memdesk_store.models import AuditEntry, Forgotten, Proposal, Receipt, Row, Stats, Status, TidyReport
+from memdesk_store.records import DEFAULT_IMPORTANCE, Record
+from memdesk_store.settings import Settings
+from memdesk_store.store import Store
+from memdesk_workers.review import review
+from memdesk_workers.tidy import tidy
+from memdesk_workers.wake import Waker
+
+DEFAULT_SCOPE = "default"
+
+
+class Memory:
+    """An agent's memory. One instance serves any number of threads and scopes, and survives a fork.
+
+    With no `url` it uses `MEMDESK_URL`, or else starts or joins the embedded store in `MEMDESK_HOME`.
+    """
+
+    def __init__(self, url: str | None = None, *, settings: Settings | None = None) -> None:
+        if url is not None:
+            settings = Settings(**(dict(settings) if settings else {}) | {"url": url})
+        self.settings = settings or Settings()
+        self._embedded = None
+        if (url := self.settings.url) is None:
+            self._embedded = EmbeddedStore(self.settings)
+            self._embedded.start()
+            url = self._embedded.url
+        self._store = Store(url, self.settings.timeout_seconds)
+        self._waker = Waker(self._store, self.settings)
+        self._intake = Intake(self._store, self.settings, self._waker.wake, self._revive)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release connections and threads. Writes still in the spool stay there for the next process."""
+        self._intake.close()
+        self._waker.close()
+        self._store.close()
+        if self._embedded:
+            self._embedded.close()
+
+    def ingest(
+        self,
+        text: str,
+        scope: str = DEFAULT_SCOPE,
+        tags: Iterable[str] = (),
+        importance: float = DEFAULT_IMPORTANCE,
+        metadata: Mapping[str, Any] | None = None,
+        id: str | None = None,
+        dedupe: bool = True,
+        replaces: str | None = None,
+        ttl: float | timedelta | None = None,
+    ) -> Receipt:
+        """Store a memory, unless the gate finds it stored already. An outage spools it and does not raise.
+
+        Pass an `id` to make a retry harmless, `dedupe=False` for an event that really repeats,
+        `replaces` to supersede a row, and a `ttl` in seconds to have this one write forgotten.
+        """
+        started = monotonic()
+        record = Record(
+            text=text,
+            tags=tags,
+            importance=importance,
+            metadata=metadata,
+            id=id,
+            dedupe=dedupe,
+            replaces=replaces,
+            ttl=ttl,
+        )
+        outcome = self._intake.submit(prepare(record, check_scope(scope)), started)
+        if isinstance(outcome, MemdeskError):
+            raise outcome
+        return outcome
+
+    def ingest_many(
+        self, texts_or_records: Iterable[str | Mapping[str, Any] | Record], scope: str = DEFAULT_SCOPE
+    ) -> list[Receipt]:
+        """Store strings, dicts of `ingest`'s arguments or `Record`s, with the outcome of one call each.
+
+        All are checked first, so a malformed item changes nothing. An item that the store refuses,
+        such as a conflicting id, raises with the items before it stored.
+        """
+        receipts: list[Receipt] = []
+        for outcome in self._outcomes(texts_or_records, scope):
+            if isinstance(outcome, MemdeskError):
+                raise type(outcome)(f"Item {len(receipts)}: {outcome} The items before it are stored.")
+            receipts.append(outcome)
+        return receipts
+
+    def try_ingest_many(
+        self, texts_or_records: Iterable[str | Mapping[str, Any] | Record], scope: str = DEFAULT_SCOPE
+    ) -> list[Receipt | MemdeskError]:
+        """Like `ingest_many`, but an item that the store refuses yields its error, and the rest go on."""
+        return list(self._outcomes(texts_or_records, scope))
+
+    def get(self, id: str, scope: str = DEFAULT_SCOPE) -> Row:
+        """The row with this id, whatever its status. Raises NotFoundError if there is none."""
+        for row in rows.read_groups(self._store, self._open(scope), [check_id(id)]):
+            return row.to_row(scope)
+        raise NotFoundError(f"There is no memory with id {id} in this scope.")
+
+    def rows(
+        self, scope: str = DEFAULT_SCOPE, status: Status | None = "active", *, after: str | None = None
+    ) -> Iterator[Row]:
+        """Rows in order of arrival, fetched a page at a time. `after` is the id of a row to go on from."""
+        if status is not None and status not in rows.STATUSES:
+            raise InvalidInputError(f"status: must be None or one of {', '.join(rows.STATUSES)}")
+        keys, seq = self._open(scope), 0
+        if after is not None:
+            if not (found := rows.read(self._store, keys, [check_id(after, "after")], text=False)):
+                raise NotFoundError(f"There is no memory with id {after} in this scope.")
+            seq = found[0].seq
+        return rows.iterate(self._store, scope, status, seq)
+
+    def scopes(self) -> list[str]:
+        """Every scope that has been written to and not forgotten, sorted."""
+        self._intake.catch_up()
+        return sorted(self._store.scopes())
+
+    def revert(self, id: str, scope: str = DEFAULT_SCOPE) -> Row:
+        """Undo this row's merge, or a replacement by either of its rows. Returns the row brought back.
+
+        The two texts are never merged again.
+        """
+        return self.get(edits.revert(self._store, self._open(scope), check_id(id)), scope)
+
+    def forget(self, id: str, scope: str = DEFAULT_SCOPE) -> Forgotten:
+        """Erase a row, the rows that say the same, and all merged beneath them. It cannot be undone."""
+        return self._intake.forget(check_scope(scope), check_id(id))
+
+    def forget_scope(self, scope: str) -> int:
+        """Erase all that a scope holds, and return the number of rows. It cannot be undone."""
+        return self._intake.forget_scope(check_scope(scope))
+
+    def review(self, scope: str = DEFAULT_SCOPE) -> int:
+        """Do a review worker's job here and now, and return the number of queued rows settled."""
+        return review(self._store, self.settings, self._open(scope))[0]
+
+    def tidy(
+        self,
+        scope: str = DEFAULT_SCOPE,
+        dry_run: bool = False,
+        *,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> TidyReport:
+        """Do the nightly job here and now. `progress` is called with the rows done and their total."""
+        self._open(scope)
+        return tidy(self._store, self.settings, scope, dry_run, progress)
+
+    def revert_tidy(self, run_id: str, scope: str = DEFAULT_SCOPE) -> list[str]:
+        """Undo every merge of one tidy run, and return the ids of the rows brought back."""
+        ids = edits.revert_run(self._store, self._open(scope), check_id(run_id, "run_id"))
+        if ids is None:
+            raise NotFoundError(f"No tidy with run id {run_id} has merged anything in this scope.")
+        return ids
+
+    def proposals(self, scope: str = DEFAULT_SCOPE) -> list[Proposal]:
+        """The pairs left to a person, likeliest first."""
+        return proposals.open_proposals(self._store, self._open(scope))
+
+    def accept(
+        self,
+        proposal: str | Proposal,
+        scope: str = DEFAULT_SCOPE,
+        *,
+        kind: Literal["merge", "replace"] | None = None,
+    ) -> Row:
+        """Carry out a proposal, or with `kind`, the other action on its pair. Returns the row left active."""
+        if kind not in (None, "merge", "replace"):
+            raise InvalidInputError("kind: must be merge or replace")
+        return self.get(self._resolve(proposal, scope, kind), scope)
+
+    def reject(self, proposal: str | Proposal, scope: str = DEFAULT_SCOPE) -> None:
+        """Keep both rows. The pair is never proposed or merged again."""
+        self._resolve(proposal, scope, "reject")
+
+    def history(self, id: str, scope: str = DEFAULT_SCOPE) -> list[AuditEntry]:
+        """The audit entries that name this row, oldest first. They outlive a forget, and hold no text."""
+        return audit.history(self._store, self._open(scope), check_id(id))
+
+    def audit(
+        self,
+        scope: str = DEFAULT_SCOPE,
+        *,
+        limit: int | None = None,
+        newest_first: bool = False,
+        after: str | None = None,
+    ) -> list[AuditEntry]:
+        """The scope's audit log. For a long one, page with `limit` and the last entry's id as `after`."""
+        if limit is not None:
+            check_count("limit", limit, 1, 1_000_000)
+        if after is not None and not re.fullmatch(r"[0-9]{1,18}-[0-9]{1,18}", str(after)):
+            raise InvalidInputError("after: must be the id of an audit entry")
+        return list(islice(audit.entries(self._store, self._open(scope), newest_first, after), limit))
+
+    def stats(self, scope: str = DEFAULT_SCOPE) -> Stats:
+        self._open(scope)
+        return audit.stats(self._store, scope, self._intake.spool.count(scope))
+
+    def dead_letters(self, scope: str = DEFAULT_SCOPE) -> list[str]:
+        """The ids of rows that review gave up on. They are stored and active."""
+        return work.dead_letters(self._store, self._open(scope))
+
+    def retry_dead_letters(self, scope: str = DEFAULT_SCOPE) -> int:
+        retried = work.retry_dead_letters(self._store, self._open(scope))
+        self._waker.wake(scope)
+        return retried
+
+    def drain_spool(self, *, any_store: bool = False) -> int:
+        """Replay spooled writes now, and return how many. `any_store` also takes those meant for other
+        addresses, as after a move to another server."""
+        if any_store:
+            self._intake.spool.adopt_all()
+        return self._intake.drain()
+
+    def gate_enabled(self) -> bool:
+        return self._store.gate_enabled()
+
+    def set_gate(self, enabled: bool) -> None:
+        """Turn the gate on or off for every producer and scope of this store."""
+        if not isinstance(enabled, bool):
+            raise InvalidInputError("enabled: must be True or False")
+        self._store.set_gate(enabled)
+
+    def _outcomes(self, items: Iterable[object], scope: str) -> Iterator[Receipt | MemdeskError]:
+        check_scope(scope)
+        if isinstance(items, str | bytes | Mapping | Record) or not isinstance(items, Iterable):
+            raise InvalidInputError(f"texts_or_records: must be a list, not {type(items).__name__}")
+        writes = []
+        for position, item in enumerate(items):
+            try:
+                writes.append(prepare(Record.of(item), scope))
+            except InvalidInputError as error:
+                raise InvalidInputError(f"Item {position}: {error}") from None
+        return self._intake.submit_all(writes)
+
+    def _resolve(self, proposal: str | Proposal, scope: str, answer: str | None) -> str:
+        id = proposal.id if isinstance(proposal, Proposal) else check_id(proposal, "proposal")
+        return proposals.resolve(self._store, self._open(scope), id, answer)
+
+    def _open(self, scope: str) -> ScopeKeys:
+        """Bring a scope up to date before it is read or edited: spooled writes in, ended TTLs out."""
+        keys = scope_keys(check_scope(scope))
+        try:
+            self._intake.catch_up()
+        except StoreUnavailableError as error:
+            if isinstance(error, StoreTimeoutError):
+                raise
+            # A full or read-only server takes no replay but can still be read.
+        try:
+            edits.expire(self._store, keys)
+        except StoreUnavailableError as error:
+            if not self._embedded or isinstance(error, StoreTimeoutError):
+                raise
+            self._revive()
+            edits.expire(self._store, keys)
+        return keys
+
+    def _revive(self) -> None:
+        if self._embedded:
+            self._embedded.start()

@@ -1,0 +1,53 @@
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from memdesk import Memory, Settings
+from tests.support.servers import Server
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path):
+    """No test sees the developer's settings or home."""
+    for name in list(os.environ):
+        if name.startswith(("MEMDESK_", "CELERY_")) and name != "MEMDESK_SERVER_BINARY":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("MEMDESK_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("shared")) as server:
+        yield server
+
+
+@pytest.fixture
+def url(shared_server):
+    """An empty store."""
+    with shared_server.client() as client:
+        client.flushall()
+    return shared_server.url
+
+
+@pytest.fixture
+def client(url, shared_server):
+    with shared_server.client() as client:
+        yield client
+
+
+@pytest.fixture
+def memory(url):
+    """Its budget is long, so that a busy machine changes no decision."""
+    with Memory(url, settings=Settings(gate_budget_ms=5000)) as memory:
+        yield memory
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A persistent server that this test alone may freeze, kill or fill."""
+    with Server(tmp_path / "server", fsync=True) as server:
+        yield server
