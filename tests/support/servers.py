@@ -19,13 +19,12 @@ TOOLS = Path(__file__).resolve().parents[2] / ".tools" / "valkey" / "bin"
 
 
 def server_binary() -> Path:
-    """MEMDESK_SERVER_BINARY, else a server on PATH, else the one that `make setup` installed."""
+    """MEMDESK_SERVER_BINARY, else Valkey on PATH or where `make setup` put it, else Redis on PATH."""
     if chosen := os.environ.get("MEMDESK_SERVER_BINARY"):
         return Path(chosen)
-    for path in (None, TOOLS):
-        for name in ("valkey-server", "redis-server"):
-            if found := shutil.which(name, path=path):
-                return Path(found)
+    for name in ("valkey-server", TOOLS / "valkey-server", "redis-server"):
+        if found := shutil.which(name):
+            return Path(found)
     raise RuntimeError("No valkey-server or redis-server was found. Run `make setup`.")
 
 

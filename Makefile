@@ -1,0 +1,31 @@
+# Every target sets up what it needs. PYTHON=... chooses the interpreter for a new .venv.
+BIN := .venv/bin
+# Last, so that a server of your own comes first.
+export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
+
+.PHONY: demo test lint lock setup venv server
+
+demo: setup
+	@$(BIN)/memdesk demo
+
+test: setup
+	$(BIN)/pytest $(ARGS)
+
+lint: venv
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Keeps the versions already pinned. `make lock ARGS=--upgrade` moves them.
+lock: venv
+	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --quiet \
+		--custom-compile-command "make lock" --output-file requirements.lock $(ARGS)
+
+setup: venv server
+
+venv:
+	@sh scripts/setup-venv.sh
+
+server:
+	@sh scripts/setup-server.sh
