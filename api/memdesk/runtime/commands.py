@@ -1,0 +1,89 @@
+"""The command line of each Celery program, and the environment to run it in."""
+
+import fcntl
+import os
+import re
+import secrets
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from memdesk_store.embedded import open_private, private_folder, private_home
+from memdesk_store.errors import ConfigurationError
+from memdesk_store.settings import Settings
+from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
+
+FLOWER_HOST = "127.0.0.1"
+
+_CELERY = (sys.executable, "-P", "-m", "celery", "--app=memdesk_workers")
+
+
+def environment(settings: Settings) -> dict[str, str]:
+    """This process's environment with `settings` in force, less what is meant for another Celery app."""
+    ours = {f"MEMDESK_{name.upper()}": value for name, value in settings}
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper() not in ours and not name.startswith(("CELERY_", "FLOWER_"))
+    }
+    return inherited | {name: str(value) for name, value in ours.items() if value is not None}
+
+
+def worker_command(
+    settings: Settings, queues: Sequence[str] = (REVIEW_QUEUE, TIDY_QUEUE), concurrency: int = 2
+) -> list[str]:
+    name = "-".join(queue.removeprefix("memdesk.") for queue in queues)
+    return [
+        *_CELERY,
+        "worker",
+        f"--queues={','.join(queues)}",
+        f"--concurrency={concurrency}",
+        f"--hostname={name}-{os.getpid()}@%h",
+        "--loglevel=INFO",
+        # Workers share nothing but the store, and looking for the others delays the start.
+        "--without-mingle",
+        "--without-gossip",
+    ]
+
+
+def beat_command(settings: Settings) -> list[str]:
+    # Beat catches up a missed night only if it finds its file again.
+    return [*_CELERY, "beat", f"--schedule={run_folder(settings) / 'beat-schedule'}", "--loglevel=INFO"]
+
+
+def flower_command(settings: Settings) -> list[str]:
+    flower_login(settings)
+    return [
+        *_CELERY,
+        "flower",
+        f"--address={FLOWER_HOST}",
+        f"--port={settings.flower_port}",
+        f"--conf={_login_file(settings)}",
+    ]
+
+
+def flower_login(settings: Settings) -> tuple[str, str]:
+    """Flower's user and password, made on first use.
+
+    They are kept as a Flower configuration file, because every user of a machine can read a command line.
+    """
+    path = _login_file(settings)
+    with open_private(path) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if file.seek(0, os.SEEK_END) == 0:
+            file.write(f'basic_auth = ["memdesk:{secrets.token_hex(16)}"]\n'.encode())
+        file.seek(0)
+        login = re.search(
+            r'^basic_auth = \["([^:"]+):([^"]+)"\]$', file.readall().decode(errors="replace"), re.M
+        )
+    if login is None:
+        raise ConfigurationError(f"{path} holds no login. Delete it to have a new one made.")
+    return login[1], login[2]
+
+
+def run_folder(settings: Settings) -> Path:
+    return private_folder(private_home(settings) / "run")
+
+
+def _login_file(settings: Settings) -> Path:
+    return run_folder(settings) / "flower.conf"

@@ -1,0 +1,176 @@
+import base64
+import http.client
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import closing, contextmanager, suppress
+
+import psutil
+import pytest
+
+from memdesk.runtime import Runtime, commands, environment, flower_command, flower_login
+from memdesk_store.embedded import socket_path
+from memdesk_store.embedded.keeper import ask, wait_until
+from memdesk_store.errors import ConfigurationError, InvalidInputError, StoreUnavailableError
+from memdesk_store.settings import Settings
+from tests.support.servers import Server, free_port, server_binary
+
+UP = """
+import sys
+from memdesk.runtime import Runtime
+from memdesk_store.settings import Settings
+with Runtime(Settings(), sys.argv[1:]) as runtime:
+    print("up", flush=True)
+    runtime.wait()
+"""
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return Settings(home=tmp_path / "my 记忆", server_binary=server_binary(), flower_port=free_port())
+
+
+@contextmanager
+def up(settings, *parts):
+    command = [sys.executable, "-c", UP, *parts]
+    with subprocess.Popen(command, env=environment(settings), stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"up\n"
+            yield process
+        finally:
+            process.terminate()
+
+
+def running(processes):
+    alive = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                alive.append(process)
+    return alive
+
+
+def flower_status(settings, login=None):
+    headers = (
+        {"Authorization": "Basic " + base64.b64encode(":".join(login).encode()).decode()} if login else {}
+    )
+    with closing(http.client.HTTPConnection("127.0.0.1", settings.flower_port, timeout=30)) as connection:
+        connection.request("GET", "/api/tasks", headers=headers)
+        return connection.getresponse().status
+
+
+def test_children_get_the_given_settings_and_not_the_environments(settings, monkeypatch):
+    given = Settings(home=settings.home, timezone="Asia/Shanghai", tidy_at="04:30", sweep_seconds=0.5)
+    monkeypatch.setenv("MEMDESK_URL", "redis://127.0.0.1:1")
+    monkeypatch.setenv("CELERY_BROKER_URL", "redis://127.0.0.1:1")
+    env = environment(given)
+    assert "CELERY_BROKER_URL" not in env
+    monkeypatch.setattr("os.environ", env)
+    assert Settings() == given
+
+
+def test_the_flower_login_is_made_once_and_kept_private(settings):
+    login = flower_login(settings)
+    assert flower_login(settings) == login
+    assert login[1] not in " ".join(flower_command(settings))
+    (file,) = [path for path in settings.home.rglob("*") if path.is_file()]
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+def test_flower_never_runs_without_a_login(settings):
+    flower_login(settings)
+    next(settings.home.rglob("flower.conf")).write_text("basic_auth = []\n")
+    with pytest.raises(ConfigurationError, match="holds no login"):
+        flower_command(settings)
+
+
+def test_everything_runs_inside_the_block_and_nothing_after_it(settings):
+    before = set(psutil.Process().children(recursive=True))
+    with Runtime(settings) as runtime:
+        started = set(psutil.Process().children(recursive=True)) - before
+        assert runtime.addresses()["flower"] == f"http://127.0.0.1:{settings.flower_port}"
+        assert flower_status(settings) == 401
+        assert flower_status(settings, flower_login(settings)) == 200
+        sockets = [each for process in started for each in process.net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert wait_until(lambda: not running(started), 5)
+    assert ask(socket_path(settings), b"PING") == b""
+    assert {log.stem for log in (settings.home / "logs").iterdir()} == {"review", "tidy", "beat", "flower"}
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_wait_cleanly(settings, how):
+    with up(settings) as process:
+        assert wait_until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING, 30)
+        process.send_signal(how)
+        assert process.wait() == 0
+    assert ask(socket_path(settings), b"PING") == b""
+
+
+def test_a_killed_supervisor_leaves_nothing_behind(settings):
+    with up(settings, "review") as process:
+        started = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert wait_until(lambda: not running(started), 60)
+    assert wait_until(lambda: ask(socket_path(settings), b"PING") == b"", 60)
+
+
+def test_a_dead_worker_and_a_dead_store_are_started_again(settings):
+    with up(settings, "review") as process:
+        (worker,) = psutil.Process(process.pid).children()
+        family = worker.children(recursive=True)
+        worker.kill()
+        ask(socket_path(settings), b"SHUTDOWN")
+        assert wait_until(lambda: (settings.home / "logs/review.log").read_text().count(" ready.") == 2, 60)
+        assert not running(family)
+
+
+@pytest.mark.parametrize(
+    ("script", "complaint"),
+    [("echo no luck", "did not start"), ("echo beat: Starting; echo no luck", "stopped 5 times")],
+)
+def test_a_part_that_keeps_failing_is_reported_with_its_log(settings, monkeypatch, script, complaint):
+    monkeypatch.setattr(commands, "beat_command", lambda _: ["sh", "-c", f"{script}; sleep 0.3"])
+    with (
+        pytest.raises(ConfigurationError, match=f"(?s)beat process {complaint}.*no luck"),
+        Runtime(settings, ["beat"]) as runtime,
+    ):
+        runtime.wait()
+    assert ask(socket_path(settings), b"PING") == b""
+
+
+def test_a_second_runtime_on_the_same_home_is_refused(settings):
+    with Runtime(settings, []):
+        with pytest.raises(ConfigurationError, match="already up"), Runtime(settings, []):
+            pass
+        assert ask(socket_path(settings), b"PING")
+
+
+def test_a_flower_port_in_use_is_refused(settings):
+    with (
+        socket.create_server(("127.0.0.1", settings.flower_port)),
+        pytest.raises(ConfigurationError, match=r"in use.*MEMDESK_FLOWER_PORT"),
+        Runtime(settings),
+    ):
+        pass
+
+
+def test_an_unknown_part_is_refused(settings):
+    with pytest.raises(InvalidInputError, match="among review"):
+        Runtime(settings, ["flour"])
+
+
+def test_another_store_is_checked_first_and_its_password_never_shown(tmp_path):
+    def runtime(url):
+        return Runtime(Settings(home=tmp_path / "home", url=url), [])
+
+    with Server(tmp_path / "server", extra_args=["--requirepass", "hunter2"]) as server:
+        for url in (server.url.replace("//", "//:hunter2@"), f"{server.url}?password=hunter2"):
+            with runtime(url) as entered:
+                assert entered.addresses()["store"] == server.url
+        with pytest.raises(ConfigurationError), runtime(server.url):
+            pass
+    with pytest.raises(StoreUnavailableError), runtime(server.url):
+        pass
+    assert not (tmp_path / "home" / "server").exists()
