@@ -6,11 +6,11 @@ checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-.venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir "$work" .
+.venv/bin/python -m pip wheel -qq --no-deps --wheel-dir "$work" .
 .venv/bin/python -m venv "$work/venv"
 cd "$work"
 # As constraints, the lock installs nothing that the wheel does not ask for itself.
-venv/bin/pip install --quiet --constraint "$checkout/requirements.lock" memdesk-*.whl
+venv/bin/pip install -qq --constraint "$checkout/requirements.lock" memdesk-*.whl
 
 unset PYTHONPATH MEMDESK_URL MEMDESK_BROKER_URL
 export MEMDESK_HOME="$work/home" PATH="$PATH:$checkout/.tools/valkey/bin"

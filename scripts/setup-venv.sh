@@ -40,7 +40,7 @@ if ! .venv/bin/pip --version >/dev/null 2>&1 || ! grep -qF "$(pwd -P)/.venv" .ve
 fi
 
 say "Installing the locked dependencies"
-pip_install() { .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps "$@"; }
+pip_install() { .venv/bin/python -m pip install -qq --disable-pip-version-check --no-deps "$@"; }
 pip_install --requirement requirements.lock
 pip_install --editable .
 echo "$wanted" >.venv/.installed
