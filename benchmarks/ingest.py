@@ -1,0 +1,90 @@
+"""`ingest` against its floor, and `ingest_many` against single calls.
+
+    python -m benchmarks.ingest [FACTS.txt]
+
+FACTS.txt holds one memory a line, at least 13,000 of them. Without it, facts are generated.
+"""
+
+import random
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median, quantiles
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from memdesk import Memory, Settings
+from tests.support.servers import Server
+
+ROWS, TIMED = 10_000, 3_000
+
+FLOOR_SCRIPT = """
+redis.call('HSET', KEYS[1] .. ARGV[1], 'text', ARGV[2], 'status', 'active')
+redis.call('HSET', KEYS[1] .. 'prints', ARGV[2], ARGV[1])
+redis.call('ZADD', KEYS[1] .. 'active', ARGV[1], ARGV[1])
+redis.call('LPUSH', KEYS[1], ARGV[2])
+redis.call('LTRIM', KEYS[1], 0, 99)
+redis.call('ZADD', KEYS[1] .. 'pending', ARGV[1], ARGV[1])
+redis.call('XADD', KEYS[1] .. 'audit', '*', 'row', ARGV[1])
+return redis.call('HINCRBY', KEYS[1] .. 'counters', 'checked', 1)
+"""
+
+
+def generated(count: int) -> list[str]:
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcdefghiklmnoprstu", k=rng.randint(3, 8))) for _ in range(5_000)]
+    weights = [1 / rank for rank in range(10, len(words) + 10)]
+    return [f"User {' '.join(rng.choices(words, weights, k=rng.randint(3, 8)))}." for _ in range(count)]
+
+
+def seconds(call: Callable[..., object], *args: object) -> float:
+    start = perf_counter()
+    call(*args)
+    return perf_counter() - start
+
+
+def against_the_floor(folder: Path, facts: list[str]) -> None:
+    with Server(folder / "plain") as server, Memory(server.url, settings=Settings(home=folder)) as memory:
+        client = server.client()
+        sha = client.script_load(FLOOR_SCRIPT)
+
+        def floor(number: int, text: str) -> None:
+            client.lrange("floor", 0, 99)
+            client.evalsha(sha, 1, "floor", number, text)
+
+        memory.ingest_many(facts[:ROWS])
+        for number, text in enumerate(facts[:ROWS]):
+            floor(number, text)
+        # Short turns each, so that both meet the same noise.
+        ours, theirs = [], []
+        for start in range(ROWS, ROWS + TIMED, 100):
+            ours += [seconds(memory.ingest, text) for text in facts[start : start + 100]]
+            theirs += [seconds(floor, number, facts[number]) for number in range(start, start + 100)]
+    print(f"ingest p50 {median(ours) * 1e3:.3f} ms, p95 {quantiles(ours, n=20)[-1] * 1e3:.3f} ms")
+    print(f"floor  p50 {median(theirs) * 1e3:.3f} ms")
+    print(f"ingest / floor: {median(ours) / median(theirs):.2f}")
+
+
+def batch_against_single(folder: Path, facts: list[str]) -> None:
+    with (
+        Server(folder / "synced", fsync=True) as server,
+        Memory(server.url, settings=Settings(home=folder)) as memory,
+    ):
+        single = batch = 0.0
+        for start in range(0, TIMED, 500):
+            part = facts[start : start + 500]
+            single += sum(seconds(memory.ingest, text, "single") for text in part)
+            batch += seconds(memory.ingest_many, part, "batch")
+    print(f"with fsync: single {TIMED / single:,.0f} rows/s, ingest_many {TIMED / batch:,.0f} rows/s")
+    print(f"ingest_many / single: {single / batch:.1f}")
+
+
+if __name__ == "__main__":
+    lines = (
+        Path(sys.argv[1]).read_text(encoding="utf-8").splitlines()
+        if sys.argv[1:]
+        else generated(ROWS + TIMED)
+    )
+    with TemporaryDirectory() as temporary:
+        against_the_floor(Path(temporary), lines)
+        batch_against_single(Path(temporary), lines)

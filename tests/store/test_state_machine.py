@@ -1,0 +1,182 @@
+"""Random sequences of every change of state, over the real scripts."""
+
+import itertools
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from memdesk import ConflictError
+from memdesk_gate.normalise import normalise
+from memdesk_store import verdicts
+from memdesk_store.keys import scope_keys
+from tests.support.checks import assert_sound, dump, end_ttl
+
+A, B, C = "User lives in Porto.", "User owns two bicycles.", "User teaches chemistry."
+TEXTS = [
+    A,
+    A.lower(),
+    B,
+    C,
+    f"{A} {B}",
+    f"{B} {C}",
+    f"{A} {B} {C}",
+    "用户住在苏州。",
+    "用户住在苏州。用户喜欢爬山。",
+]
+
+picks = st.integers(0, 1000)
+has_rows = precondition(lambda self: self.given)
+
+
+class Store(RuleBasedStateMachine):
+    def __init__(self, memory, client):
+        super().__init__()
+        client.flushall()
+        self.memory, self.client = memory, client
+        self.ids = (f"r{n}" for n in itertools.count())
+        self.given, self.erased, self.parted = {}, {}, set()
+
+    def pick(self, number, among=None):
+        among = list(self.given) if among is None else among
+        return among[number % len(among)] if among else None
+
+    def rows(self):
+        return {row.id: row for row in self.memory.rows(status=None)}
+
+    def write(self, **fields):
+        fields["id"] = id = next(self.ids)
+        receipt = self.memory.ingest(**fields, tags=[id])
+        self.given[id] = fields | {"tags": [id]}
+        row = self.memory.get(id)
+        assert (receipt.status, receipt.survivor_id) == (row.status, row.survivor_id)
+
+    @rule(
+        text=st.sampled_from(TEXTS), ttl=st.sampled_from([None, 3600]), dedupe=st.sampled_from([1, 1, 1, 0])
+    )
+    def ingest(self, text, ttl, dedupe):
+        self.write(text=text, ttl=ttl, dedupe=bool(dedupe), importance=len(self.given) % 5 / 4)
+
+    @rule(text=st.sampled_from(TEXTS))
+    def ingest_unjudged(self, text):
+        store = self.memory._store
+        store.gate_enabled = lambda deadline: False
+        try:
+            self.write(text=text, importance=0.5)
+        finally:
+            del store.gate_enabled
+
+    @has_rows
+    @rule(text=st.sampled_from(TEXTS), number=picks)
+    def replace(self, text, number):
+        old, before = self.pick(number), dump(self.client)
+        try:
+            self.write(text=text, replaces=old, importance=0.5)
+        except ConflictError:
+            assert dump(self.client) == before
+        else:
+            assert self.memory.get(old).status == "superseded"
+
+    @has_rows
+    @rule(first=picks, second=picks)
+    def merge_as_a_judge_would(self, first, second):
+        keys = scope_keys("default")
+        row, survivor = self.pick(first), self.pick(second)
+        states = {id: self.client.hget(keys["states"], id).decode() for id in self.given}
+        fp = states[survivor].partition('"fp":"')[2][:22]
+        merge = verdicts.PlannedMerge(row, survivor, fp, " ".join(states.values()), "synonym", "synonym", 0.9)
+        verdicts.settle(self.memory._store, keys, [verdicts.Verdict(row, [merge])], "run")
+
+    @rule()
+    def review_and_tidy(self):
+        self.memory.review()
+        assert self.memory.stats().pending == 0
+        self.memory.tidy()
+
+    @has_rows
+    @rule(number=picks)
+    def revert_a_merge(self, number):
+        before = self.rows()
+        if id := self.pick(number, [id for id, row in before.items() if row.status == "merged"]):
+            back = self.memory.revert(id)
+            assert (back.status, back.merged_into, back.merged_from) == (
+                "active",
+                None,
+                before[id].merged_from,
+            )
+            links = {other: row.merged_into for other, row in self.rows().items()}
+            assert links == {other: row.merged_into for other, row in before.items()} | {id: None}
+            self.parted.add((id, before[id].merged_into))
+
+    @has_rows
+    @rule(number=picks)
+    def revert_a_replacement(self, number):
+        if id := self.pick(number, [row.id for row in self.memory.rows(status="superseded")]):
+            self.memory.revert(id)
+            assert self.memory.get(id).status != "superseded"
+
+    @has_rows
+    @rule(number=picks)
+    def replay(self, number):
+        before = dump(self.client)
+        self.memory.ingest(**self.given[self.pick(number)])
+        if self.erased:
+            with pytest.raises(ConflictError, match="forgotten"):
+                self.memory.ingest(**self.erased[self.pick(number, list(self.erased))])
+        assert dump(self.client) == before
+
+    @has_rows
+    @rule(number=picks)
+    def forget(self, number):
+        id, before = self.pick(number), self.rows()
+        result = self.memory.forget(id)
+        assert id in result.erased
+        assert {child for gone in result.erased for child in before[gone].merged_from} <= set(result.erased)
+        self.erased |= {gone: self.given.pop(gone) for gone in result.erased}
+        assert set(result.kept) <= set(self.given)
+        if before[id].dedupe:
+            same = {r.id for r in self.rows().values() if r.dedupe and self.same(r.text, before[id].text)}
+            assert all(before[other].merged_into in same or other in result.kept for other in same)
+
+    @has_rows
+    @rule(number=picks)
+    def expire(self, number):
+        if id := self.pick(number, [id for id, fields in self.given.items() if fields.get("ttl")]):
+            end_ttl(self.client, id)
+            self.erased[id] = self.given.pop(id)
+
+    @staticmethod
+    def same(a, b):
+        return normalise(a) == normalise(b)
+
+    @invariant()
+    def nothing_is_lost_and_every_group_adds_up(self):
+        rows = self.rows()
+        assert {id: row.text for id, row in rows.items()} == {id: f["text"] for id, f in self.given.items()}
+        assert_sound(self.memory)
+        for root in (row for row in rows.values() if row.merged_into is None):
+            group = [id for id, row in rows.items() if row.survivor_id == root.id]
+            assert sorted(root.tags) == sorted(group)
+            assert root.importance == max(self.given[id]["importance"] for id in group)
+            assert root.merge_count == len(group) - 1
+            assert len(group) == 1 or all(rows[id].dedupe for id in group)
+        for a, b in self.parted:
+            assert a not in rows or b not in rows or rows[a].survivor_id != rows[b].survivor_id
+
+    @invariant()
+    def the_cache_holds_the_active_rows(self):
+        active = [row.id for row in self.memory.rows() if row.dedupe]
+        entries = self.client.zrange(scope_keys("default")["recent"], 0, -1)
+        assert [entry.decode().split("\n")[0] for entry in entries] == active
+
+
+def test_no_sequence_of_changes_breaks_the_store(memory, client):
+    quick = settings(max_examples=80, stateful_step_count=30, suppress_health_check=list(HealthCheck))
+    run_state_machine_as_test(lambda: Store(memory, client), settings=quick)
