@@ -1,0 +1,29 @@
+"""The options that commands share, and opening a scope."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from memdesk import Memory, NotFoundError
+from memdesk.memory import DEFAULT_SCOPE
+
+Scope = Annotated[str, typer.Option("--scope", "-s", help="The user, agent or project.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id.")]
+
+
+@contextmanager
+def open_scope(scope: str) -> Iterator[Memory]:
+    """A mistyped scope must not pass for an empty one. The default scope is always there."""
+    with Memory() as memory:
+        if scope != DEFAULT_SCOPE and not memory.stats(scope).rows.total and scope not in memory.scopes():
+            raise NotFoundError(f"There is no scope called {scope!r}. `memdesk scopes` lists them.")
+        yield memory
+
+
+def at_most_one(**given: object) -> None:
+    """Refuse flags that exclude each other."""
+    if len(flags := [f"--{name.replace('_', '-')}" for name, value in given.items() if value]) > 1:
+        raise typer.BadParameter(f"{' and '.join(flags)} cannot be used together.")

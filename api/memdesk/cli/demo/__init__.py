@@ -1,0 +1,45 @@
+"""`memdesk demo`: a store of its own, and scenes that each show one thing with real results."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import typer
+
+from memdesk import Memory, Settings
+from memdesk.cli.demo import gate, revert, review
+from memdesk.cli.output import note, say
+from memdesk.runtime import Runtime
+from memdesk_store.embedded import install_server
+
+commands = typer.Typer()
+
+# Each has a TITLE and a `play(memory)`, and goes on from what the one before it left.
+_SCENES = (gate, review, revert)
+
+
+@commands.command()
+def demo() -> None:
+    """Watch the gate, a worker and a revert, in a store that is then thrown away."""
+    server = install_server(Settings(), note)
+    note("Starting a temporary store, a worker and beat...")
+    with TemporaryDirectory(prefix="memdesk-demo-") as home:
+        # Both URLs are given, so that none from the environment leads to the user's own store.
+        # The budget is long, so that a busy machine changes no decision.
+        settings = Settings(
+            home=Path(home),
+            url=None,
+            broker_url=None,
+            server_binary=server,
+            gate_budget_ms=5000,
+            sweep_seconds=1,
+        )
+        with Runtime(settings, ("review", "beat")), Memory(settings=settings) as memory:
+            for number, scene in enumerate(_SCENES, 1):
+                say()
+                say(f"{number}. {scene.TITLE}", "bold cyan")
+                say()
+                scene.play(memory)
+                sys.stdout.flush()
+    say()
+    say("The temporary store is gone. For one that stays, run `memdesk up` and `memdesk ingest TEXT`.")

@@ -1,0 +1,179 @@
+"""Storing, reading, reverting and erasing memories."""
+
+import json
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+import typer
+
+from memdesk import InvalidInputError, MemdeskError, Memory, Record, Row
+from memdesk.cli.common import Json, MemoryId, Scope, open_scope
+from memdesk.cli.output import counted, fields, harmless, print_json, report, say, table
+from memdesk.cli.views import audit_table, moment, receipts_table, rows_table
+from memdesk.memory import DEFAULT_SCOPE
+from memdesk_store.records import DEFAULT_IMPORTANCE
+
+commands = typer.Typer()
+
+
+@commands.command()
+def ingest(
+    texts: Annotated[list[str], typer.Argument(metavar="TEXT...", help="Each argument is one memory.")],
+    scope: Scope = DEFAULT_SCOPE,
+    tags: Annotated[list[str] | None, typer.Option("--tag", help="A tag. Repeat it for more.")] = None,
+    importance: Annotated[float, typer.Option(help="From 0 to 1.")] = DEFAULT_IMPORTANCE,
+    metadata: Annotated[str | None, typer.Option(metavar="JSON", help="A JSON object.")] = None,
+    id: Annotated[str | None, typer.Option(help="Your own id, which makes a retry harmless.")] = None,
+    no_dedupe: Annotated[
+        bool, typer.Option("--no-dedupe", help="Never merge it: it really repeats.")
+    ] = False,
+    replaces: Annotated[str | None, typer.Option(metavar="ID", help="The memory it supersedes.")] = None,
+    ttl: Annotated[float | None, typer.Option(metavar="SECONDS", help="Forget it after this long.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Store memories, and show what the gate decided."""
+    if len(texts) > 1 and (id is not None or replaces is not None):
+        raise typer.BadParameter("--id and --replaces take one TEXT. Put quotes around a text with spaces.")
+    shared = {"tags": tags, "importance": importance, "metadata": _parse_metadata(metadata), "ttl": ttl}
+    records = [Record(text=text, id=id, dedupe=not no_dedupe, replaces=replaces, **shared) for text in texts]
+    receipts = []
+    with Memory() as memory:
+        for outcome in memory.try_ingest_many(records, scope):
+            if isinstance(outcome, MemdeskError):
+                raise outcome
+            receipts.append(outcome)
+    if as_json:
+        print_json(receipts)
+    else:
+        receipts_table(receipts, texts)
+
+
+@commands.command("list")
+def list_rows(
+    scope: Scope = DEFAULT_SCOPE,
+    status: Annotated[
+        Literal["active", "merged", "superseded", "all"], typer.Option(help="Which memories.")
+    ] = "active",
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List memories in order of arrival."""
+    with open_scope(scope) as memory:
+        rows = islice(
+            memory.rows(scope, None if status == "all" else status), limit and min(limit, sys.maxsize)
+        )
+        if as_json:
+            print_json(rows)
+        else:
+            rows_table(rows, "No memories." if status == "all" else f"No {status} memories.")
+
+
+@commands.command()
+def show(id: MemoryId, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> None:
+    """Show a memory in full, with its group and its history."""
+    with open_scope(scope) as memory:
+        row = memory.get(id, scope)
+        group, history = list(_group(memory, row)), memory.history(id, scope)
+    if as_json:
+        print_json(dict(row) | {"group": group, "history": history})
+        return
+    fields(
+        {
+            "id": row.id,
+            "text": row.text,
+            "status": row.status,
+            "merged into": row.merged_into and f"{row.merged_into} ({row.merge_reason})",
+            "superseded by": row.superseded_by,
+            "tags": ", ".join(row.tags),
+            "importance": row.importance,
+            "metadata": json.dumps(row.metadata, ensure_ascii=False) if row.metadata else None,
+            "dedupe": None if row.dedupe else "off",
+            "created": moment(row.created_at),
+            "last seen": moment(row.last_seen_at),
+            "expires": moment(row.expires_at),
+        }
+    )
+    if len(group) > 1:
+        say()
+        say("Group, survivor first", "bold cyan")
+        rows_table(group)
+    say()
+    say("History", "bold cyan")
+    audit_table(history)
+
+
+@commands.command()
+def revert(id: MemoryId, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> None:
+    """Undo a memory's merge or replacement, for good."""
+    with open_scope(scope) as memory:
+        row = memory.revert(id, scope)
+    report(as_json, row, f"Reverted. {row.id} is {row.status}: {row.text}")
+
+
+@commands.command()
+def forget(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A memory's id.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Erase the whole scope.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    scope: Scope = DEFAULT_SCOPE,
+    as_json: Json = False,
+) -> None:
+    """Erase a memory and its copies, or a whole scope. It cannot be undone."""
+    if everything == (id is not None):
+        raise typer.BadParameter("Give either an ID or --all.")
+    if id is None:
+        with open_scope(scope) as memory:
+            if not yes:
+                held = counted(memory.stats(scope).rows.total, "memory", "memories")
+                _confirm(f"Erase the scope {scope!r} and its {held} for good?")
+            erased = memory.forget_scope(scope)
+        report(as_json, {"scope": scope, "rows": erased}, f"Erased {counted(erased, 'memory', 'memories')}.")
+        return
+    # Not open_scope, which needs Redis: a spooled memory can be forgotten while Redis is away.
+    with Memory() as memory:
+        if not yes and sys.stdin.isatty():
+            _confirm(f"Erase {memory.get(id, scope).text[:200]!r} and all merged into it for good?")
+        result = memory.forget(id, scope)
+    sentence = f"Erased {counted(len(result.erased), 'memory', 'memories')}."
+    if result.kept:
+        sentence += f" The text is still held by: {', '.join(result.kept)}"
+    if result.deferred:
+        sentence += " Redis is away, and will be told when it is back."
+    report(as_json, result, sentence)
+
+
+@commands.command()
+def scopes(as_json: Json = False) -> None:
+    """List the scopes that have been written to."""
+    with Memory() as memory:
+        names = memory.scopes()
+        if as_json:
+            print_json(names)
+            return
+        counts = ((memory.stats(name).rows, name) for name in names)
+        lines = ((f"{rows.active:,}", f"{rows.total:,}", name) for rows, name in counts)
+        table(("active", "total", "scope"), lines, "No scopes yet.")
+
+
+def _parse_metadata(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f'--metadata must be JSON, such as {{"source": "chat"}}. {error}') from None
+
+
+def _group(memory: Memory, row: Row) -> Iterator[Row]:
+    ids = [row.survivor_id]
+    for id in ids:
+        member = memory.get(id, row.scope)
+        ids += member.merged_from
+        yield member
+
+
+def _confirm(question: str) -> None:
+    # Not input(), which may put its prompt on standard output, among the JSON.
+    print(f"{harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.buffer.readline(100).strip().lower() not in (b"y", b"yes"):
+        raise MemdeskError("Nothing was erased. Answer y, or pass --yes.")
