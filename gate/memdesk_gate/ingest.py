@@ -47,32 +47,53 @@ class Gate:
         With `started`, a caller is waiting on one write and the budget runs from then. Without it, each
         write has a budget of its own. Raises StoreUnavailableError if the commit was not confirmed.
         """
-        deadline = (started or monotonic()) + self._budget
         scope = scope_keys(batch[0].scope)
+        assumed = self._windows.assume(scope) if len(batch) == 1 else None
+        return (assumed and self._attempt(scope, batch, started, assumed)) or self._attempt(
+            scope, batch, started
+        )
+
+    def _attempt(
+        self, scope: ScopeKeys, batch: Sequence[Write], started: float | None, assumed: Window | None = None
+    ) -> list[Receipt | MemdeskError]:
+        deadline = (started or monotonic()) + self._budget
+        window = None
         try:
-            judged, seen_seq = self._judge_all(scope, batch, deadline, each_own_budget=started is None)
+            if self._store.gate_enabled(deadline):
+                seen = assumed or self._windows.read(scope, deadline)
+                judged, window = (
+                    self._judge_all(scope, batch, seen, deadline, each_own_budget=not started),
+                    seen,
+                )
+            else:
+                judged = [_unjudged(write, "gate:disabled") for write in batch]
         except (OutOfTime, StoreError) as error:
             # Failing open: a duplicate costs a row until its review, where a refusal would lose the write.
             late = isinstance(error, OutOfTime | StoreTimeoutError)
             reason = "gate:budget_exceeded" if late else "gate:candidates_unavailable"
-            judged, seen_seq = [_unjudged(write, reason, degraded=True) for write in batch], None
+            judged = [_unjudged(write, reason, degraded=True) for write in batch]
 
-        allowance = self._grace if started else self._grace + _BATCH_SECONDS
-        outcomes = writes.commit(self._store, judged, seen_seq, max(deadline, monotonic()) + allowance)
-        if seen_seq is None:
+        deadline = max(deadline, monotonic()) + self._grace + (0 if started else _BATCH_SECONDS)
+        if window is None:
+            _, outcomes = writes.commit(self._store, judged, None, deadline)
             _warn(outcomes)
+            return outcomes
+        seq, outcomes = writes.commit(
+            self._store, judged, window.seq, deadline, window.version if assumed else ""
+        )
+        # Any other outcome leaves the copy behind the store, which the next commit or read finds out.
+        if len(outcomes) == 1 and isinstance(receipt := outcomes[0], Receipt):
+            cached = judged[0].norm if receipt.status == "active" else None
+            self._windows.advance(scope, window, seq, receipt.id, cached)
         return outcomes
 
     def _judge_all(
-        self, scope: ScopeKeys, batch: Sequence[Write], deadline: float, each_own_budget: bool
-    ) -> tuple[list[Judged], int | None]:
-        """The writes that can be committed together, and the sequence number at which they were judged."""
-        if not self._store.gate_enabled(deadline):
-            return [_unjudged(write, "gate:disabled") for write in batch], None
+        self, scope: ScopeKeys, batch: Sequence[Write], window: Window, deadline: float, each_own_budget: bool
+    ) -> list[Judged]:
+        """The first writes, as many as can be committed together."""
         fresh = [_unjudged(write, "new") for write in batch]
         if each_own_budget:
             deadline = monotonic() + self._budget
-        window = self._windows.read(scope, deadline)
         # Each write is judged as if those before it were stored, so the batch must know which will be active.
         known = writes.already_known(self._store, scope, fresh, deadline) if len(fresh) > 1 else [0]
         judged: list[Judged] = []
@@ -98,7 +119,7 @@ class Gate:
             seen.add(item.fp)
             if item.adds and item.norm and len(fresh) > 1:
                 window = window.plus(item.write.id, form_of(item.norm))
-        return judged, window.seq
+        return judged
 
     def _judge(self, scope: ScopeKeys, item: Judged, window: Window, deadline: float, first: bool) -> None:
         if item.norm is None:

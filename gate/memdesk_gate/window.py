@@ -16,16 +16,20 @@ form_of = lru_cache(maxsize=512)(analyse)
 
 
 class Window(NamedTuple):
-    """The candidates, oldest first, as of a sequence number. Immutable, so threads can share it."""
+    """The candidates, oldest first, as of a sequence number. Immutable, so threads can share it.
+
+    `quiet` means that the last look found no other producer at work in the scope.
+    """
 
     version: str = ""
     seq: int = 0
     ids: tuple[str, ...] = ()
     forms: tuple[Form, ...] = ()
+    quiet: bool = False
 
     def plus(self, id: str, form: Form) -> "Window":
         keep = 1 - RECENT_ROWS
-        return Window(self.version, self.seq, (*self.ids[keep:], id), (*self.forms[keep:], form))
+        return Window(self.version, self.seq, (*self.ids[keep:], id), (*self.forms[keep:], form), self.quiet)
 
     def without(self, id: str) -> "Window":
         if id not in self.ids:
@@ -44,8 +48,18 @@ class Windows:
         self._store = store
         self._known: dict[str, Window] = {}
 
+    def assume(self, scope: ScopeKeys) -> Window | None:
+        """The copy, if it is likely to be current. The commit checks that it is, which saves a round trip."""
+        known = self._known.get(scope.digest, _EMPTY)
+        return known if known.quiet else None
+
+    def advance(self, scope: ScopeKeys, window: Window, seq: int, id: str, norm: str | None) -> None:
+        """Note a commit of one write judged against `window`, with its text if it entered the cache."""
+        if seq == window.seq + 1:
+            version, _, ids, forms, quiet = window.plus(id, form_of(norm)) if norm else window
+            self._known[scope.digest] = Window(version, seq, ids, forms, quiet)
+
     def read(self, scope: ScopeKeys, deadline: float) -> Window:
-        """Every call asks Redis; the copy only saves sending and analysing the same rows again."""
         known = self._known.get(scope.digest, _EMPTY)
         recent = writes.read_recent(self._store, scope, known.version, known.seq, deadline)
         if recent.expiry_due:
@@ -58,5 +72,6 @@ class Windows:
             forms = (*forms, *[form_of(text) for _, _, text in added])[-RECENT_ROWS:]
         if known is _EMPTY and len(self._known) >= _MAX_SCOPES:
             self._known.clear()
-        window = self._known[scope.digest] = Window(recent.version, recent.seq, ids, forms)
+        quiet = not recent.whole and recent.seq == known.seq
+        window = self._known[scope.digest] = Window(recent.version, recent.seq, ids, forms, quiet)
         return window

@@ -87,14 +87,19 @@ def already_known(store: Store, scope: ScopeKeys, batch: Sequence[Judged], deadl
 
 
 def commit(
-    store: Store, batch: Sequence[Judged], seen_seq: int | None, deadline: float
-) -> list[Receipt | MemdeskError]:
-    """Store the first of these writes to one scope, and as many more as turn out as the gate expected."""
+    store: Store, batch: Sequence[Judged], seen_seq: int | None, deadline: float, assumed_version: str = ""
+) -> tuple[int, list[Receipt | MemdeskError]]:
+    """Store the first of these writes to one scope, and as many more as turn out as the gate expected.
+
+    Returns the scope's sequence number (0 if another producer moved it too) and the outcomes. With
+    `assumed_version` nothing is stored unless the cache is still at that version and at `seen_seq`.
+    """
     scope = batch[0].write.scope
-    args: list[Argument] = [scope, "" if seen_seq is None else seen_seq]
+    args: list[Argument] = [scope, "" if seen_seq is None else seen_seq, assumed_version]
     for judged in batch:
         args += (_encode(judged), judged.write.text, judged.write.attributes)
-    return [_decode(outcome) for outcome in store.run("commit", scope_keys(scope), *args, deadline=deadline)]
+    seq, outcomes = store.run("commit", scope_keys(scope), *args, deadline=deadline)
+    return seq, [_decode(outcome) for outcome in outcomes]
 
 
 def _encode(judged: Judged) -> bytes:

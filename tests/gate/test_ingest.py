@@ -7,7 +7,7 @@ import pytest
 from memdesk import ConflictError, Memory
 from memdesk_gate.window import Windows
 from memdesk_store.keys import scope_keys
-from tests.support.checks import assert_sound, dump, texts
+from tests.support.checks import assert_sound, dump, end_ttl, texts
 
 PAIRS = [json.loads(line) for line in (Path(__file__).parent / "cases/pairs.jsonl").read_text().splitlines()]
 PORTO, BIKES, CHEMISTRY = "User lives in Porto.", "User owns two bicycles.", "User teaches chemistry."
@@ -189,3 +189,21 @@ def test_a_lost_cache_costs_no_write(memory, client):
     memory.ingest(PORTO)
     client.delete(scope_keys("default")["recent"])
     assert memory.ingest(PORTO).reason == "exact"
+
+
+@pytest.mark.parametrize("change", ["write", "forget", "revert", "wipe", "expire"])
+def test_a_lone_producer_notices_any_change_made_behind_its_back(memory, url, client, change):
+    memory.ingest(CHEMISTRY, id="short")
+    memory.ingest(f"{CHEMISTRY} {BIKES}", id="long", ttl=60)
+    for text in filler(4):
+        memory.ingest(text)
+    with Memory(url, settings=memory.settings) as other:
+        new, reason = {
+            "write": lambda: (other.ingest(f"{PORTO} User is left-handed.") and PORTO, "contained"),
+            "forget": lambda: (other.forget("long") and BIKES, "new"),
+            "revert": lambda: (other.revert("short") and f"{CHEMISTRY} {PORTO}", "contains"),
+            "wipe": lambda: (other.forget_scope("default") and BIKES, "new"),
+            "expire": lambda: (end_ttl(client, "long") or BIKES, "new"),
+        }[change]()
+    receipt = memory.ingest(new)
+    assert (receipt.reason, receipt.queued) == (reason, False)

@@ -1,20 +1,27 @@
 #!lua
--- include: replace
--- Stores writes that the gate has judged, in order, and returns one outcome for each that it took.
+-- include: replace, window
+-- Stores writes that the gate has judged, in order, and returns {the new sequence number, or 0 if
+-- another producer moved it too; an outcome for each write that it took}.
 -- It stops after a write that turned out otherwise than the gate expected, as the later ones were
 -- judged on that expectation.
 --
 -- ARGV: the scope's name; the sequence number at which candidates were read ('' if they were not);
+-- the cache's version if the gate judged against its own copy without reading, else '';
 -- then JSON of each write (see writes.py), its text and its attributes.
-local scope_name, seen_seq = ARGV[1], tonumber(ARGV[2])
+local scope_name, seen_seq, assumed_version = ARGV[1], tonumber(ARGV[2]), ARGV[3]
 
-local seq = tonumber(call('HGET', K.meta, 'seq'))
+local version, seq = window_state()
 -- Rows that arrived since the gate looked were not compared with these writes, so review must do it.
 local raced = seen_seq ~= nil and seen_seq ~= (seq or 0)
 local counters = {}
 
+local cache_sound = call('TYPE', K.recent).ok == 'zset'
+-- The copy was out of date after all. Nothing is written: the gate reads, judges again and commits for good.
+if assumed_version ~= '' and (raced or assumed_version ~= version or not cache_sound or expiry_due()) then
+  return {0, {}}
+end
 -- The cache can be rebuilt, so a key of the wrong type there must not fail a commit half way.
-if not seen_seq and call('TYPE', K.recent).ok ~= 'zset' then call('DEL', K.recent) end
+if not cache_sound then call('DEL', K.recent) end
 
 local function tally(counter, by)
   counters[counter] = (counters[counter] or 0) + by
@@ -122,7 +129,7 @@ local function commit(write, text, attributes)
 end
 
 local outcomes = {}
-for at = 3, #ARGV, 3 do
+for at = 4, #ARGV, 3 do
   local write, before = cjson.decode(ARGV[at]), seq
   local result = commit(write, ARGV[at + 1], ARGV[at + 2])
   outcomes[#outcomes + 1] = result
@@ -131,4 +138,4 @@ for at = 3, #ARGV, 3 do
 end
 if seq then call('HSET', K.meta, 'seq', seq) end
 for counter, by in pairs(counters) do count(counter, by) end
-return outcomes
+return {not raced and seq or 0, outcomes}

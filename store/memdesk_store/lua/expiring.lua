@@ -1,4 +1,4 @@
 #!lua flags=no-writes
--- include: base
+-- include: window
 -- Whether a TTL has ended. It is apart from expire.lua so that a read-only server can still be read.
-return call('ZCOUNT', K.expiry, '-inf', NOW)
+return expiry_due()
