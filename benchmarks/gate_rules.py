@@ -81,9 +81,8 @@ def report_stream(path: Path, show_merges: bool) -> None:
         if show_merges and reason in ("normalized", "contained", "contains"):
             print(f"  {reason}: {text!r} / {others}")
     print("persona facts:", ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()))
-    print(
-        f"p50: normalise and analyse {median(preparing) * 1e6:.1f} µs, compare {median(comparing) * 1e6:.1f} µs"
-    )
+    print(f"normalise and analyse, p50: {median(preparing) * 1e6:.1f} µs")
+    print(f"compare, p50: {median(comparing) * 1e6:.1f} µs")
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ _MAX_LINKS = 3
 def fold_case(text: str) -> str:
     """`text`, whose spaces are already single, with its ordinary words in lower case."""
     first, _, rest = text.partition(" ")
-    if first in _PLAIN_OPENERS and rest.islower():
+    if first in _PLAIN_OPENERS and rest.islower() and rest.isascii():
         return f"{first.lower()} {rest}"
     if text == text.lower():
         return text
@@ -47,9 +47,7 @@ def _fold_sentence(sentence: str, code: bool) -> str:
     for at, token in enumerate(tokens):
         if token.islower() or not (match := _WORD(token)):
             continue
-        if _NAMES_WHAT_FOLLOWS(parts[2 * at]) or (
-            _NAMES_WHAT_PRECEDES(parts[2 * at + 2]) and words[at] not in casing.NAMES
-        ):
+        if _is_named_in_chinese(parts[2 * at], words[at], parts[2 * at + 2]):
             continue
         if _is_ordinary(match[1], at, tokens, words, literal, shouted):
             lowered = token.lower()
@@ -57,6 +55,12 @@ def _fold_sentence(sentence: str, code: bool) -> str:
             if len(lowered) == len(token):
                 parts[2 * at + 1] = lowered
     return "".join(parts)
+
+
+def _is_named_in_chinese(before: str, word: str, after: str) -> bool:
+    if word in casing.NAMES and not before.endswith(casing.CHINESE_LINKS):
+        return False
+    return bool(_NAMES_WHAT_FOLLOWS(before) or _NAMES_WHAT_PRECEDES(after))
 
 
 def _is_shouted(tokens: list[str], words: list[str]) -> bool:
@@ -98,6 +102,8 @@ def _is_ordinary(
 
 def _is_one_letter_word(at: int, tokens: list[str], words: list[str], after_number: bool) -> bool:
     """Tell the pronoun and the article from grades, keys, units and variables."""
+    if at == 0 and tokens[0] == "I" and len(tokens) > 1:
+        return True
     if after_number or at + 1 == len(tokens) or not tokens[at].isalpha() or not words[at + 1][:1].isalpha():
         return False
     if at and words[at - 1] in _BEFORE_IDENTIFIER:

@@ -1,7 +1,7 @@
 """The form in which two texts count as the same.
 
-Equal normalised text is merged without review, so every step must be unable to change meaning. Fingerprints are
-stored for ever: any change to what `normalise` returns needs a new VERSION.
+Equal normalised text is merged without review, so every step must be unable to change meaning. Fingerprints
+are stored for ever: any change to what `normalise` returns needs a new VERSION.
 """
 
 import re
@@ -30,11 +30,13 @@ _STRUCTURE = re.compile(r"[:={}()<>]|\n[ \t]++(?:[-*+]|\d++\.) ").search
 _LINE_BOUND = re.compile(r"```|(?:^|\s)(?:#|//|--) |\n[-+|]\S").search
 
 _NUMERAL = "〇零一二三四五六七八九十百千万萬亿億两兩"
-# Group 1 holds the spaces that matter: after a path's Chinese folder, between numerals, before a lone dot.
+# Group 1 holds the spaces that matter: after a path's Chinese folder, between numerals, and before a dot
+# or a stray voicing mark, which would join the character before it.
 _UNSPACED_GAP = re.compile(
-    f"([/\\\\][{HAN}]++ |(?<=[{_NUMERAL}]) (?=[{_NUMERAL}])| (?=\\.))|(?<=[{UNSPACED}]) | (?=[{UNSPACED}])"
+    f"([/\\\\][{HAN}]++ |(?<=[{_NUMERAL}]) (?=[{_NUMERAL}])| (?=[.\u3099\u309a]))"
+    f"|(?<=[{UNSPACED}]) | (?=[{UNSPACED}])"
 )
-_GAP_AFTER_MARK = re.compile(f"(?<=[^\\d ][,;]) |(?<=\\d[,;]) (?!\\d)|(?<=[{HAN}][:!?]) ")
+_GAP_AFTER_MARK = re.compile(f"(?<=\\D[,;]) |(?<=[,;]) (?!\\d)|(?<=[{HAN}][:!?]) ")
 _NARROW_STOP = re.compile(f"(?<=[{HAN}])\\.(?=[{HAN}])")
 
 _EXCLAIMED_WORD = re.compile(rf"[^\W\d_]{{2,}}+(?:['’-][^\W\d_]++)*+\)?|{_HOLE}").fullmatch

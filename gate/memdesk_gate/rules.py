@@ -88,7 +88,7 @@ def compare(new: Form, candidates: Sequence[Form], deadline: float | None = None
     text = new.text
     texts = [candidate.text for candidate in candidates]
     around = [at for at, other in enumerate(texts) if text in other] if text in "\n".join(texts) else []
-    within = list(compress(count(), map(text.__contains__, texts)))
+    within = [at for at, other in enumerate(texts) if other in text]
     if targets := tuple(at for at in around if _contains_in_time(texts[at], text, deadline)):
         return Verdict("contained", targets, 1.0)
     if targets := tuple(at for at in within if _contains_in_time(text, texts[at], deadline)):

@@ -3,14 +3,14 @@
 import re
 
 from memdesk_gate.scripts import HAN, QUOTED
-from memdesk_gate.words.english import ABBREVIATIONS, CLOSING_ABBREVIATIONS
+from memdesk_gate.words.english import ABBREVIATIONS, CLOSING_ABBREVIATIONS, NAMING
 
 _MARKS = re.compile(f"[(\\[{{【《〈]|[)\\]}}】》〉]|(?:[.;]|!++) |。|(?<=[{HAN}])[!;]|[!;.](?=[{HAN}])")
 _OPENING = "([{【《〈"
 _CLOSING = ")]}】》〉"
 _STRAY_QUOTE = re.compile('["`“”‘「」『』«»„]').search
 _SURE_START = re.compile(r"user\b|the |my |i |用[户戶]").match
-_LONGEST_ABBREVIATION = 12
+_LOOK_BACK = 24
 
 
 def split_sentences(text: str) -> list[str]:
@@ -37,7 +37,7 @@ def _blank_out(quotation: re.Match[str]) -> str:
 
 def _ends_sentence(text: str, mark: re.Match[str]) -> bool:
     at = mark.start()
-    word = text[max(0, at - _LONGEST_ABBREVIATION) : at].rpartition(" ")[2].lower()
+    head, _, word = text[max(0, at - _LOOK_BACK) : at].lower().rpartition(" ")
     if not word or word[-1] in ".!?…":
         return False
     if mark[0][0] == "!":
@@ -49,4 +49,4 @@ def _ends_sentence(text: str, mark: re.Match[str]) -> bool:
     # An initial, "U.S." or "a.m." ends a sentence only before an unmistakable subject.
     initial = word[-1].isalpha() and word[-2:-1] in ("", ".")
     doubtful = initial or mark[0] == "." or word in CLOSING_ABBREVIATIONS
-    return not doubtful or _SURE_START(text, mark.end()) is not None
+    return not doubtful or head.rpartition(" ")[2] in NAMING or _SURE_START(text, mark.end()) is not None

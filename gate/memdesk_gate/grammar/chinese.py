@@ -33,6 +33,7 @@ _HAS_OTHER_SCRIPT = re.compile(f"[^\\W\\d_a-zà-ɏ{HAN}]").search
 # Colons, dashes, quotes, brackets, questions and emoji can all frame a neighbour.
 _IS_UNADORNED = re.compile(f"(?:[{HAN}a-z0-9 ,、/_%$¥°+#@]|[.-](?=\\w)|(?<=\\d):(?=\\d))++").fullmatch
 _YEAR = re.compile(r"\d{4}年|[〇零一二三四五六七八九]{4}年").search
+_ENDS_IN_BARE_COUNT = re.compile(r"[有养][\d一二两三四五六七八九十][个只条辆台位]?$").search
 _TRAILING_ADVERBS = re.compile("(?:每|平时|经常|通常|都|也|还|不|没|很|最|只|使|由|对).*")
 
 
@@ -51,6 +52,9 @@ def read(sentence: str) -> Statement | None:
     negative = _NEGATIVE(text) is not None
     latin = _LATIN_WORDS(text)
     terms = _terms(predicate) | {name for name, found in _TOPICS.items() if found(text)}
+    if not personal and verb[0] in ("是", "在"):
+        # Any other remark on a thing may alter the state it is said to be in.
+        terms |= _terms(subject)
     deniable = {*"".join(_HAN_RUNS(_UNSPECIFIC.sub(" ", text))), *latin}
     deniable.update(name for name, found in _DENIABLE_TOPICS.items() if found(text))
     plain = (
@@ -60,6 +64,7 @@ def read(sentence: str) -> Statement | None:
         and (
             verb[0] not in ("是", "在") or _is_specific(text, verb.end(), person is not None and not personal)
         )
+        and not _ENDS_IN_BARE_COUNT(text)
         and not _NEVER_PLAIN(text)
         and en.CUES.isdisjoint(latin)
         and _IS_UNADORNED(text) is not None

@@ -1,6 +1,7 @@
 """Read an English sentence as subject, verb and the rest."""
 
 import re
+from itertools import pairwise
 
 from memdesk_gate.grammar.statement import Statement
 from memdesk_gate.words import english as en
@@ -8,14 +9,14 @@ from memdesk_gate.words.casing import NAMES
 
 _MAX_SUBJECT_WORDS = 5
 _TOKENS = re.compile(r"[^\s,]+").findall
-_PARTS = re.compile(r"[^\W\d_]+").findall
+_PARTS = re.compile("[^'-]+").findall
 _LATIN = "a-zà-öø-ɏ"
 _HAS_OTHER_SCRIPT = re.compile(f"[^\\W\\d_{_LATIN}]").search
 # Colons, dashes, quotes, brackets, questions and emoji can all frame a neighbour.
 _IS_UNADORNED = re.compile(
     f"(?:[{_LATIN}0-9 ,'/_%$€£°+#@&]|(?<! )-(?!-)|-(?=\\d)|\\.(?=\\w)|(?<=\\d):(?=\\d)|:(?=//))++"
 ).fullmatch
-_REWRITES = en.CONTRACTIONS | en.HARMLESS
+_REWRITES = en.CONTRACTIONS | en.IDIOMS
 _REWRITE = re.compile("(?:" + "|".join(_REWRITES) + r")\b")
 _YEAR = re.compile(r"(?:19|20)\d\d").fullmatch
 
@@ -37,6 +38,7 @@ _NEVER_PLAIN = en.CUES | en.ANAPHORS | en.FOREIGN
 _PRONOUNS = en.ANAPHORS | en.PERSONAL_PRONOUNS
 _CONCRETE = en.PREPOSITIONS | en.NUMBERS | en.ATTRIBUTES | NAMES | en.ARTICLES | {"named", "called"}
 _TOPIC_WORDS = frozenset[str]().union(*en.TOPICS.values(), en.ABSTAINING)
+_KNOWN_MATTERS = _TOPIC_WORDS.union(*en.DENIABLE_TOPICS.values())
 _PERSONAL = _TOPIC_WORDS | en.ATTRIBUTES | en.DESCRIPTIONS
 _SPECIFIC = en.ATTRIBUTES | en.UPKEEP | NAMES
 
@@ -57,8 +59,9 @@ def read(sentence: str) -> Statement | None:
     negative = not en.NEGATORS.isdisjoint(words)
     content = [word for word in complement if word not in _FUNCTION_WORDS]
     plain = (
-        bool(content)
+        _is_complete(verb, complement, content, negative)
         and _NEVER_PLAIN.isdisjoint(vocabulary)
+        and words[-1] != "first"
         and _IS_UNADORNED(text) is not None
         and (
             _is_personal_fact(verb, complement)
@@ -67,9 +70,14 @@ def read(sentence: str) -> Statement | None:
         )
     )
     topics = {f"#{name}" for name, topic in en.TOPICS.items() if not topic.isdisjoint(words)}
+    if personal and verb == "live":
+        topics.add("#home")
     terms = {_stem(word) for word in content if word not in _UNSPECIFIC and not word.isdigit()}
     deniable = {f"#{name}" for name, topic in en.DENIABLE_TOPICS.items() if not topic.isdisjoint(words)}
     subject_terms = frozenset(_stem(word) for word in subject if word not in _UNSPECIFIC and word != "user's")
+    if not personal and verb in ("be", "was", "were") and en.UPKEEP.isdisjoint(complement):
+        # Any other remark on a thing may alter the state it is said to be in.
+        terms |= subject_terms
     return Statement(
         subject="" if personal else " ".join(word for word in subject if word not in ("the", "all")),
         subject_terms=subject_terms,
@@ -117,12 +125,25 @@ def _main_verb(predicate: list[str]) -> tuple[str, list[str]]:
     return "", []
 
 
+def _is_complete(verb: str, complement: list[str], content: list[str], negative: bool) -> bool:
+    """Whether the predicate says something by itself, and hides no second verb that is unknown."""
+    if verb == "have" and all(word.isdigit() or word in en.NUMBERS for word in content):
+        return False
+    # A blanket denial is safe only on a known matter, where its reach can be checked.
+    if negative and ("any" in complement or "no" in complement) and _KNOWN_MATTERS.isdisjoint(content):
+        return False
+    if verb in en.LIKING and complement[:1] == ["to"]:
+        return bool(content) and content[0] in en.VERBS
+    hidden = (word for before, word in pairwise(complement) if before == "of" and word.endswith("ing"))
+    return bool(content) and all(map(_is_activity, hidden))
+
+
 def _is_personal_fact(verb: str, complement: list[str]) -> bool:
     if verb == "was":
         return complement[0] in en.BIRTH
     if verb == "be":
         # "User is fibbing" has the shape of "User is tall", so the description must be a known one.
-        return not _PERSONAL.isdisjoint(complement) or _is_activity(complement)
+        return not _PERSONAL.isdisjoint(complement) or (len(complement) > 1 and _is_activity(complement[0]))
     if verb == "have":
         return not _is_participle(
             next(word for word in complement if word not in _FUNCTION_WORDS), complement
@@ -140,7 +161,8 @@ def _is_impersonal_fact(
         return False
     if (negative and len(content) < 2) or (not owned and any(map(_YEAR, complement))):
         return False
-    if verb in en.BOUNDING and not en.MONTHS.isdisjoint(complement):
+    # "The lease expires in June" may be saying when its neighbour ends.
+    if verb != "be" and not en.MONTHS.isdisjoint(complement):
         return False
     if verb == "be":
         if not _SPECIFIC.isdisjoint(complement) or not _PERSONAL.isdisjoint(complement[1:2]):
@@ -156,9 +178,9 @@ def _is_concrete(complement: list[str]) -> bool:
     return not _CONCRETE.isdisjoint(complement) or any(word[0].isdigit() for word in complement)
 
 
-def _is_activity(complement: list[str]) -> bool:
-    stem = complement[0].removesuffix("ing")
-    return len(complement) > 1 and stem != complement[0] and (stem in en.VERBS or stem + "e" in en.VERBS)
+def _is_activity(word: str) -> bool:
+    stem = word.removesuffix("ing")
+    return stem != word and (stem in en.VERBS or stem + "e" in en.VERBS)
 
 
 def _is_participle(word: str, complement: list[str]) -> bool:
