@@ -144,7 +144,7 @@ def test_review_merges_what_came_in_while_the_gate_was_off(run):
 
 def test_a_tidy_can_be_previewed_and_undone(run, memory):
     memory.set_gate(False)
-    memory.ingest_many([FACT, FACT])
+    memory.ingest_many([FACT, f"{FACT} She lives in Porto."])
     assert "would make 1 merge" in run("tidy", "--dry-run").out
     run_id = run("tidy", "--json").json["run_id"]
     assert len(run("tidy", "--revert", run_id, "--json").json["reverted"]) == 1

@@ -106,7 +106,7 @@ def show(id: MemoryId, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> N
 
 @commands.command()
 def revert(id: MemoryId, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> None:
-    """Undo a memory's merge or replacement, for good."""
+    """Undo a memory's merge or replacement."""
     with open_scope(scope) as memory:
         row = memory.revert(id, scope)
     report(as_json, row, f"Reverted. {row.id} is {row.status}: {row.text}")

@@ -65,7 +65,7 @@ def _check_encoding(lines: Lines, encoding: str) -> None:
     """
     unreadable = [number for number, line in lines if _UNREADABLE(line)]
     beyond_ascii = sum(not line.isascii() and not _UNREADABLE(line) for _, line in lines)
-    if 2 * len(unreadable) >= len(lines) or len(unreadable) > max(1, beyond_ascii):
+    if 2 * len(unreadable) >= len(lines) or len(unreadable) >= max(2, beyond_ascii):
         raise InvalidInputError(
             f"The file is not {encoding} text (see line {unreadable[0]}), "
             f"so nothing from line {lines[0][0]} on was imported. {_ADVICE}"
@@ -74,7 +74,7 @@ def _check_encoding(lines: Lines, encoding: str) -> None:
 
 def _record(line: str, encoding: str, ids: "_LineIds") -> Record | InvalidInputError:
     if _UNREADABLE(line):
-        return InvalidInputError(f"It is not {encoding} text. {_ADVICE}")
+        return InvalidInputError(f"It holds a NUL, or bytes that are not {encoding}. {_ADVICE}")
     try:
         return Record(text=line, id=ids.next_for(line))
     except InvalidInputError as error:
