@@ -5,6 +5,7 @@ from memdesk.memory import Memory
 from memdesk_store.errors import (
     ConfigurationError,
     ConflictError,
+    ErasedError,
     FormatError,
     InvalidInputError,
     MemdeskError,
@@ -32,6 +33,7 @@ __all__ = [
     "AuditEntry",
     "ConfigurationError",
     "ConflictError",
+    "ErasedError",
     "Forgotten",
     "FormatError",
     "InvalidInputError",

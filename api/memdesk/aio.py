@@ -52,6 +52,7 @@ class AsyncMemory:
     ingest_many = awaited(Memory.ingest_many)
     try_ingest_many = awaited(Memory.try_ingest_many)
     get = awaited(Memory.get)
+    get_many = awaited(Memory.get_many)
     scopes = awaited(Memory.scopes)
     revert = awaited(Memory.revert)
     forget = awaited(Memory.forget)

@@ -7,11 +7,10 @@ from itertools import islice
 from time import monotonic
 from typing import Any, Literal, Self
 
-from memdesk_store.embedded import EmbeddedStore
-
 from memdesk_gate.intake import Intake, prepare
 from memdesk_store import audit, edits, proposals, rows, work
 from memdesk_store.connection import StoreTimeoutError
+from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.errors import InvalidInputError, MemdeskError, NotFoundError, StoreUnavailableError
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.limits import check_count, check_id, check_scope
@@ -118,6 +117,13 @@ class Memory:
         for row in rows.read_groups(self._store, self._open(scope), [check_id(id)]):
             return row.to_row(scope)
         raise NotFoundError(f"There is no memory with id {id} in this scope.")
+
+    def get_many(self, ids: Iterable[str], scope: str = DEFAULT_SCOPE) -> list[Row]:
+        """The rows with these ids, in their order, leaving out those that do not exist."""
+        if isinstance(ids, str) or not isinstance(ids, Iterable):
+            raise InvalidInputError("ids: must be a list of ids")
+        found = rows.read_groups(self._store, self._open(scope), list(dict.fromkeys(map(check_id, ids))))
+        return [row.to_row(scope) for row in found]
 
     def rows(
         self, scope: str = DEFAULT_SCOPE, status: Status | None = "active", *, after: str | None = None

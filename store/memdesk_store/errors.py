@@ -19,6 +19,14 @@ class ConflictError(MemdeskError):
     """The call does not fit what is stored. Nothing was changed."""
 
 
+class ErasedError(ConflictError):
+    """The write with this id was forgotten, and sending it again must not bring it back."""
+
+
+class BudgetError(ConflictError):
+    """What is pinned and protected does not fit the desk's budget. Nothing was changed."""
+
+
 class ConfigurationError(MemdeskError):
     """A setting is wrong, the credentials are refused, or a program that memdesk needs is missing."""
 

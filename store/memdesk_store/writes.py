@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from memdesk_store.connection import Argument
-from memdesk_store.errors import ConflictError, MemdeskError, NotFoundError
+from memdesk_store.errors import ConflictError, ErasedError, MemdeskError, NotFoundError
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import Receipt
 from memdesk_store.store import Store
@@ -16,10 +16,6 @@ from memdesk_store.store import Store
 
 class IdTakenError(ConflictError):
     """The id belongs to a memory with other content."""
-
-
-class ErasedError(ConflictError):
-    """The write was forgotten, and sending it again must not bring it back."""
 
 
 _REFUSALS = {

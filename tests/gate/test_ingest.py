@@ -125,6 +125,7 @@ def test_duplicates_written_with_the_gate_off_are_merged_by_review(memory):
     memory.set_gate(False)
     receipts = memory.ingest_many([PORTO, PORTO, PORTO.lower()])
     assert {outcome(receipt) for receipt in receipts} == {("active", "create", "gate:disabled", True)}
+    assert [merge.reason for merge in memory.tidy(dry_run=True).merges] == ["exact", "normalized"]
     assert memory.review() == 3
     stats = memory.stats()
     assert (stats.gate_checked, stats.reviewed, stats.skipped, stats.created) == (0, 3, 2, 1)

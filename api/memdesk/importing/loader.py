@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from memdesk import MemdeskError, Memory, NotFoundError, Record, StoreUnavailableError
-from memdesk_store.writes import ErasedError
+from memdesk import ErasedError, MemdeskError, Memory, Record, StoreUnavailableError
 
 
 class Entry(NamedTuple):
@@ -67,10 +65,9 @@ def load(
 
 def _present(memory: Memory, records: dict[int, Record], scope: str) -> set[int]:
     """The lines stored before. A repeated write gets its first receipt again, so receipts cannot tell."""
-    present = set()
-    with suppress(StoreUnavailableError):  # They will be spooled, and their ids make the replay harmless.
-        for line, record in records.items():
-            with suppress(NotFoundError):
-                if record.id and memory.get(record.id, scope).text == record.text:
-                    present.add(line)
-    return present
+    try:
+        rows = memory.get_many([record.id for record in records.values() if record.id], scope)
+    except StoreUnavailableError:
+        return set()  # They will be spooled, and their ids make the replay harmless.
+    stored = {(row.id, row.text) for row in rows}
+    return {line for line, record in records.items() if (record.id, record.text) in stored}

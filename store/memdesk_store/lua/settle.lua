@@ -35,13 +35,18 @@ local function settle(verdict)
   if not run and not (call('ZSCORE', K.pending, id) and dequeue(id)) then return {made, raised} end
 
   local row = load(id)
-  local equal = not dry and mergeable(row) and join_equal(row, run)
+  local equal, why
+  if mergeable(row) then equal, why = join_equal(row, run, dry) end
   if equal then
-    decision, made[1] = 'skip', {id, equal.id, row.why, '1'}
-    audit{action = action, decision = decision, reason = row.why, row = id, target = equal.id, score = '1', run = run}
+    decision, made[1] = 'skip', {id, equal.id, why, '1'}
+    if not dry then
+      audit{action = action, decision = decision, reason = why, row = id, target = equal.id, score = '1', run = run}
+    end
   end
+  -- In a dry run the store does not show that the row has gone.
+  local function absorbed() return decision == 'skip' or decision == 'merge' end
   for _, merge in ipairs(verdict.merges) do
-    if not (dry and decision == 'merge') and try_merge(merge) then
+    if not absorbed() and try_merge(merge) then
       decision = merge.row == id and 'merge' or 'modify'
       made[#made + 1] = {merge.row, merge.survivor, merge.reason, merge.score}
       if not dry then
@@ -51,7 +56,7 @@ local function settle(verdict)
       end
     end
   end
-  for position, proposal in ipairs(dry and decision == 'merge' and {} or verdict.proposals) do
+  for position, proposal in ipairs(absorbed() and {} or verdict.proposals) do
     if try_proposal(proposal) then raised[#raised + 1] = position - 1 end
   end
 

@@ -55,16 +55,17 @@ local function all_matched(row, matched)
   return true
 end
 
--- Attaches an active row to the first row of another group that has its fingerprint, and returns that row.
-local function join_equal(row, run)
+-- Attaches an active row to the first row of another group that has its fingerprint, and returns
+-- that row and the reason.
+local function join_equal(row, run, dry)
   for _, member in ipairs(starting(K.prints, 'L' .. row.fp, 10)) do
     local other = load(last_part(member))
     local root = root_of(other)
     if root.id ~= row.id and (other.seq < row.seq or other.parent) and not banned(row, root) then
       local why = call('HGET', K.texts, row.id) == call('HGET', K.texts, other.id) and 'exact' or 'normalized'
       local link = starting(K.links, row.id .. '\n', 1)[1] and 'equal' or 'copy'
-      move(row, 'merged', {parent = other.id, link = link, why = why, run = run})
-      return other
+      if not dry then move(row, 'merged', {parent = other.id, link = link, why = why, run = run}) end
+      return other, why
     end
   end
 end
