@@ -49,6 +49,18 @@ SCOPE_KEYS = (
     "runs",  # lexical set: tidy run, row that it merged
     "audit",  # stream
     "mentions",  # lexical set: id, audit entry that names it
+    "desks",  # hash: digest -> session
+    "preloads",  # lexical set: id, desk that holds it, ref there
+)
+
+# Each desk has these, under the scope's "desks" key.
+DESK_KEYS = (
+    "head",  # hash: revision, counters and focus, the big desk, a draft summary
+    "slots",  # hash: what is on the small desk, as shown
+    "catalogue",  # hash: ref -> JSON of kind, label, size, ...
+    "originals",  # hash: ref -> text, or JSON of a chat message
+    "calls",  # hash: call id -> its answer, for a retry
+    "call_order",  # list: the latest call ids
 )
 
 
@@ -81,6 +93,12 @@ class ScopeKeys:
 @lru_cache(maxsize=4096)
 def scope_keys(scope: str) -> ScopeKeys:
     return ScopeKeys(digest(scope))
+
+
+def desk_key(scope: ScopeKeys, desk: str, name: str) -> str:
+    if name not in DESK_KEYS:
+        raise KeyError(name)
+    return f"{scope['desks']}:{desk}:{name}"
 
 
 def shard_keys(name: str) -> list[str]:

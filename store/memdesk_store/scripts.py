@@ -54,6 +54,7 @@ def script(name: str) -> Script:
         + _PRELUDE
         + _key_table("K", "KEYS[1]", keys.SCOPE_KEYS, code)
         + _key_table("S", "SHARD", keys.SHARD_KEYS, code)
+        + (f"local DESK_KEYS = {{{', '.join(map(repr, keys.DESK_KEYS))}}}\n" if "DESK_KEYS" in code else "")
         + code
     )
     return Script(source, sha1(source.encode(), usedforsecurity=False).hexdigest())

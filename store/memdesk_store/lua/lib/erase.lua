@@ -1,4 +1,4 @@
--- include: groups, audit
+-- include: groups, audit, desks
 -- The equal child that lives longest, so that a run of expiring copies is re-homed only once.
 local function heir_among(row, orphans)
   local heir
@@ -37,6 +37,7 @@ local function erase(row, reason)
   end
   for _, key in ipairs{K.states, K.texts, K.attributes} do call('HDEL', key, row.id) end
   call('ZREM', K.expiry, row.id)
+  unload(row.id)
   call('HSET', K.erased, row.id, row.audit)
   audit{action = 'memory.forget', decision = 'erase', reason = reason, row = row.id}
 end
