@@ -1,0 +1,48 @@
+"""BM25, as plain arithmetic and as a small index in memory."""
+
+from collections import Counter
+from math import log
+from typing import Any
+
+K1 = 1.2
+# Memories are short, and a longer one mostly says more, so length counts for less than the usual 0.75.
+B = 0.4
+
+
+def rarity(holders: int, total: int) -> float:
+    """The weight of a term that `holders` of `total` texts have. It is always positive."""
+    return log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
+
+
+def saturation(count: Any, length: Any, mean_length: float, b: float = B) -> Any:
+    """What `count` uses of a term are worth in a text of this length. Takes numbers or arrays."""
+    return count * (K1 + 1) / (count + K1 * (1 - b) + length * (K1 * b / mean_length))
+
+
+class Bm25:
+    """`b`, from 0 to 1, is how much a text's length counts against it."""
+
+    def __init__(self, b: float = B) -> None:
+        self._b = b
+        self._lengths: dict[str, int] = {}
+        self._postings: dict[str, dict[str, int]] = {}
+
+    def add(self, key: str, terms: list[str]) -> None:
+        """Adding to a key again extends its text."""
+        self._lengths[key] = self._lengths.get(key, 0) + len(terms)
+        for term, count in Counter(terms).items():
+            holders = self._postings.setdefault(term, {})
+            holders[key] = holders.get(key, 0) + count
+
+    def scores(self, query_terms: list[str]) -> dict[str, float]:
+        """A positive score for each key that has any of the terms."""
+        total = len(self._lengths)
+        mean_length = sum(self._lengths.values()) / max(total, 1)
+        scores: dict[str, float] = {}
+        for term in dict.fromkeys(query_terms):
+            holders = self._postings.get(term, {})
+            weight = rarity(len(holders), total)
+            for key, count in holders.items():
+                gain = weight * saturation(count, self._lengths[key], mean_length, self._b)
+                scores[key] = scores.get(key, 0.0) + gain
+        return scores
