@@ -13,7 +13,8 @@ _CODE = re.compile(r"[={}]|::|\(\)|&&").search
 _CHINESE_SECRET = re.compile("|".join(sorted(casing.CHINESE_SECRETS))).search
 _CHINESE_NOUN = "|".join(sorted(casing.CHINESE_IDENTIFIER_NOUNS))
 _NAMES_WHAT_FOLLOWS = re.compile(f"(?:{_CHINESE_NOUN}).{{0,4}}$").search
-_NAMES_WHAT_PRECEDES = re.compile(f".{{0,2}}(?:{_CHINESE_NOUN})").match
+_CHINESE_HEAD = "|".join(sorted(casing.CHINESE_IDENTIFIER_HEADS))
+_NAMES_WHAT_PRECEDES = re.compile(f".{{0,2}}(?:{_CHINESE_NOUN})|{_CHINESE_HEAD}").match
 _PUNCTUATION = "().,;:!?"
 _LITERAL_CUES = casing.SECRETS | casing.GERMAN
 _BEFORE_IDENTIFIER = casing.IDENTIFIER_NOUNS | casing.COMMANDS
@@ -102,7 +103,7 @@ def _is_ordinary(
 
 def _is_one_letter_word(at: int, tokens: list[str], words: list[str], after_number: bool) -> bool:
     """Tell the pronoun and the article from grades, keys, units and variables."""
-    if at == 0 and tokens[0] == "I" and len(tokens) > 1:
+    if at == 0 and tokens[0] in casing.ONE_LETTER_OPENERS and len(tokens) > 1:
         return True
     if after_number or at + 1 == len(tokens) or not tokens[at].isalpha() or not words[at + 1][:1].isalpha():
         return False
@@ -121,8 +122,8 @@ def _is_identifier(at: int, words: list[str]) -> bool:
         return True
     if words[at] in casing.IDENTIFIER_NOUNS:
         return words[at - 1] in _BEFORE_IDENTIFIER or words[at - 1] in casing.LINKS
-    if at + 1 < len(words) and words[at + 1] in casing.IDENTIFIER_NOUNS and words[at - 1] == "the":
-        return words[at] not in casing.NAMES
+    if at + 1 < len(words) and words[at + 1] in casing.IDENTIFIER_NOUNS and words[at] not in casing.NAMES:
+        return True
     for word in reversed(words[max(0, at - 1 - _MAX_LINKS) : at]):
         if word not in casing.LINKS:
             return word in casing.IDENTIFIER_NOUNS

@@ -19,10 +19,12 @@ def contains_text(longer: str, shorter: str) -> bool:
     if start is None or len(sentences) == len(wanted):
         return False
     held = _read_all(wanted)
-    if held is None or (start > 0 and any(statement.leans_back for statement in held)):
+    if held is None:
         return False
     rest = _read_all(sentences[:start] + sentences[start + len(wanted) :])
-    return rest is not None and all(statement.plain for statement in rest) and not _related(held, rest)
+    if rest is None or not all(statement.plain for statement in rest):
+        return False
+    return not _rescoped(held, rest[:start]) and not _related(held, rest)
 
 
 def _find_run(sentences: list[str], wanted: list[str]) -> int | None:
@@ -40,6 +42,13 @@ def _read_all(sentences: list[str]) -> list[Statement] | None:
             return None
         statements.append(statement)
     return statements
+
+
+def _rescoped(held: list[Statement], before: list[Statement]) -> bool:
+    """Whether what comes before changes what `held` is about: "User's wife works in a bank. The office…"."""
+    if before and any(statement.leans_back for statement in held):
+        return True
+    return any(each.sets_scene for each in before) and any(each.unanchored for each in held)
 
 
 def _related(held: list[Statement], rest: list[Statement]) -> bool:

@@ -30,18 +30,29 @@ _STRUCTURE = re.compile(r"[:={}()<>]|\n[ \t]++(?:[-*+]|\d++\.) ").search
 _LINE_BOUND = re.compile(r"```|(?:^|\s)(?:#|//|--) |\n[-+|]\S").search
 
 _NUMERAL = "〇零一二三四五六七八九十百千万萬亿億两兩"
-# Group 1 holds the spaces that matter: after a path's Chinese folder, between numerals, and before a dot
-# or a stray voicing mark, which would join the character before it.
+# Chinese is often typed with a space for a comma: "不 要发货" is "no, ship it". Such a space stands beside a
+# lone character or after a negator.
+_PAUSE = (
+    f"(?<=[{HAN}])(?: (?=[{HAN}](?![{HAN}]))"
+    f"|(?:(?<![{HAN}]{{2}})|(?<=[不没沒别別])|(?<=[不没沒].)) (?=[{HAN}]))"
+)
+# Group 1 holds the spaces that matter: a pause, after a path's Chinese folder, between numerals, and before a
+# dot or a stray voicing mark, which would join the character before it.
 _UNSPACED_GAP = re.compile(
-    f"([/\\\\][{HAN}]++ |(?<=[{_NUMERAL}]) (?=[{_NUMERAL}])| (?=[.\u3099\u309a]))"
+    f"({_PAUSE}|[/\\\\][{HAN}]++ |(?<=[{_NUMERAL}]) (?=[{_NUMERAL}])| (?=[.\u3099\u309a]))"
     f"|(?<=[{UNSPACED}]) | (?=[{UNSPACED}])"
 )
 _GAP_AFTER_MARK = re.compile(f"(?<=\\D[,;]) |(?<=[,;]) (?!\\d)|(?<=[{HAN}][:!?]) ")
 _NARROW_STOP = re.compile(f"(?<=[{HAN}])\\.(?=[{HAN}])")
 
+# Latin, Chinese, Devanagari and Urdu.
+_FULL_STOPS = frozenset(".。\u0964\u06d4")
 _EXCLAIMED_WORD = re.compile(rf"[^\W\d_]{{2,}}+(?:['’-][^\W\d_]++)*+\)?|{_HOLE}").fullmatch
 _SECRET = re.compile(
     rf"(?<![a-z])(?:{'|'.join(sorted(casing.SECRETS))})(?![a-z])|{'|'.join(sorted(casing.CHINESE_SECRETS))}"
+).search
+_STATES_SECRET = re.compile(
+    f"(?:{'|'.join(sorted(casing.CHINESE_SECRETS))})[{''.join(casing.CHINESE_LINKS)}:]"
 ).search
 
 
@@ -103,7 +114,7 @@ def _without_closing_mark(text: str) -> str:
     if mark == "!":
         body = text.rstrip("!")
         return body if _is_exclamation(body) else text
-    if mark not in (".", "。") or len(text) == 1 or text[-2] in " .。!?…":
+    if mark not in _FULL_STOPS or len(text) == 1 or text[-2] in _FULL_STOPS or text[-2] in " !?…":
         return text
     # "src/." and "*." end in a dot that belongs to the path.
     return text if mark == "." and text[-2] in "/\\*" else text[:-1]
@@ -111,9 +122,9 @@ def _without_closing_mark(text: str) -> str:
 
 def _is_exclamation(body: str) -> bool:
     """Whether a "!" after `body` is punctuation, not a factorial, a macro or part of a password."""
-    if HAS_HAN(body[-1:]):
-        return True
     lower = body.lower()
+    if HAS_HAN(body[-1:]):
+        return not _STATES_SECRET(lower)
     head, _, last = lower.rpartition(" ")
     if _SECRET(lower) or last in casing.BANG_WORDS:
         return False

@@ -20,6 +20,8 @@ from memdesk_gate.words.english import STOP_WORDS
 SIMILAR_RATIO = 0.75
 SIMILAR_COSINE = 0.5
 
+# Terms ignore order and words such as "never", so texts that differ can share them all.
+_MAX_UNEQUAL_SCORE = 0.99
 # The edit ratio is quadratic, so longer texts are scored by their terms alone.
 _MAX_RATIO_CHARS = 4_000
 # The clock is read after about this many characters of the new text times candidates.
@@ -73,13 +75,13 @@ def contains(longer: Form, shorter: Form) -> bool:
 
 
 def similarity(a: Form, b: Form) -> float:
-    """The higher of the edit ratio and the term cosine, from 0 to 1. It nominates and never merges."""
+    """The higher of the edit ratio and the term cosine; 1 only for equal texts. It never merges."""
     if a.text == b.text:
         return 1.0
-    cosine = _cosine(a.terms, b.terms)
-    if max(len(a.text), len(b.text)) > _MAX_RATIO_CHARS:
-        return cosine
-    return max(cosine, Indel.normalized_similarity(a.text, b.text))
+    score = _cosine(a.terms, b.terms)
+    if max(len(a.text), len(b.text)) <= _MAX_RATIO_CHARS:
+        score = max(score, Indel.normalized_similarity(a.text, b.text))
+    return min(score, _MAX_UNEQUAL_SCORE)
 
 
 def compare(new: Form, candidates: Sequence[Form], deadline: float | None = None) -> Verdict:

@@ -9,7 +9,7 @@ from tests.gate.case_files import groups
 
 PIECES = [
     *" \n\t.!?,;:。！，．\"'`“”＂｢｣()/\\-=#_",
-    *"用户二十密码カｶﾞ한İßΣǅéＡ１5aAI\u0301\u0323\u200b\u200d\u3000￣",
+    *"用户不二十密码।カｶﾞ한İßΣǅéＡ１5aAI\u0301\u0323\u200b\u200d\u3000￣",
     *[
         "User",
         "USER",

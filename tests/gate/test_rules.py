@@ -9,8 +9,17 @@ from memdesk_gate.normalise import normalise
 from memdesk_gate.rules import OutOfTime, Verdict, analyse, compare, contains, similarity
 from tests.gate.case_files import groups, lines
 
-PAIRS = [json.loads(line) for line in lines("pairs.jsonl")]
+PAIRS = [json.loads(line) for name in ("pairs.jsonl", "more_pairs.jsonl") for line in lines(name)]
+LIMIT = pytest.mark.xfail(reason="a limit named in docs/gate-rules.md", strict=True)
 ENGLISH, CHINESE = lines("facts_en.txt"), lines("facts_zh.txt")
+# After a sentence that names a relative, only a fact that names the user is sure to keep its meaning.
+SCENES = (
+    "User's sister studies in Leeds.",
+    "User has two children.",
+    "用户的妹妹在读研究生。",
+    "用户有两个女儿。",
+)
+PERSONS = ("User", "The user", "I ", "用户", "用戶")
 
 
 def form(text):
@@ -25,7 +34,11 @@ def merges(old, new):
     return normalise(old) == normalise(new) or judge(new, old).reason in ("contained", "contains")
 
 
-@pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: f"{pair['expect']}-{pair['kind']}")
+@pytest.mark.parametrize(
+    "pair",
+    [pytest.param(pair, marks=[LIMIT] if pair.get("known_limit") else []) for pair in PAIRS],
+    ids=lambda pair: f"{pair['expect']}-{pair['kind']}",
+)
 def test_the_gate_merges_only_the_pairs_meant_for_it(pair):
     assert merges(pair["old"], pair["new"]) == (pair["expect"] == "gate")
     assert merges(pair["new"], pair["old"]) == (pair["expect"] == "gate")
@@ -46,9 +59,9 @@ def test_a_fact_is_not_contained_beside_a_sentence_that_bears_on_it(fact, qualif
 @pytest.mark.parametrize("fact", ENGLISH + CHINESE)
 def test_a_fact_is_contained_beside_any_independent_fact(fact):
     others = [other for other in (ENGLISH if fact in ENGLISH else CHINESE) if other != fact]
-    texts = [
-        text for other in others for text in (f"{fact} {other}", f"{other} {fact}", f"{other[:-1]}; {fact}")
-    ]
+    before = [other for other in others if other not in SCENES or fact.startswith(PERSONS)]
+    texts = [f"{fact} {other}" for other in others]
+    texts += [text for other in before for text in (f"{other} {fact}", f"{other[:-1]}; {fact}")]
     assert [text for text in texts if not contains(form(text), form(fact))] == []
 
 
@@ -88,6 +101,13 @@ def test_a_near_text_is_uncertain_and_names_the_nearest_candidate(old, new):
         (1,),
         similarity(form(old), form(new)),
     )
+
+
+@pytest.mark.parametrize("repeats", [1, 200])
+def test_only_equal_texts_score_one(repeats):
+    a = form("Mara never drinks coffee in the morning. " * repeats)
+    b = form("Mara drinks coffee in the morning. " * repeats)
+    assert similarity(a, b) < similarity(a, a) == 1
 
 
 def test_an_unlike_text_is_new():

@@ -22,6 +22,8 @@ _HARMLESS = _any_of(zh.HARMLESS)
 _NEVER_PLAIN = _any_of(zh.CUES | zh.ANAPHORS).search
 _PRONOUN = _any_of(zh.ANAPHORS | zh.THIRD_PERSONS | {"自己"}).search
 _DEPENDENT = _any_of(zh.DEPENDENT_OPENERS).match
+_RELATION = _any_of(zh.RELATIONS).search
+_RELATIVE_NOUN = _any_of(zh.RELATIONS | zh.PETS | zh.PROPERTIES).search
 _NEGATIVE = _any_of(zh.NEGATORS | zh.ABSTAINING).search
 _UNSPECIFIC = _any_of(zh.GENERIC | zh.VERBS | zh.PERSONS)
 _TOPICS = {f"#{name}": _any_of(words).search for name, words in zh.TOPICS.items()}
@@ -76,7 +78,9 @@ def read(sentence: str) -> Statement | None:
         terms=frozenset(terms),
         deniable=frozenset(deniable),
         negative=negative,
-        leans_back=not has_subject or _PRONOUN(text) is not None,
+        leans_back=not has_subject or bool(_PRONOUN(text) or (not person and _RELATIVE_NOUN(subject))),
+        unanchored=person is None,
+        sets_scene=_RELATION(text) is not None,
         plain=plain,
     )
 

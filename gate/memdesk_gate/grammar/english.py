@@ -36,6 +36,9 @@ _UNSPECIFIC = _FUNCTION_WORDS | en.GENERIC | en.NUMBERS
 _NOT_IN_SUBJECT = en.FRAMING_SUBJECTS | en.ARTICLES | en.PERSONS | en.THIRD_PERSONS
 _NEVER_PLAIN = en.CUES | en.ANAPHORS | en.FOREIGN
 _PRONOUNS = en.ANAPHORS | en.PERSONAL_PRONOUNS
+_OWNERS = ("user's", "my")
+_RELATIONS = en.RELATIONS | {noun + "s" for noun in en.RELATIONS}
+_RELATIVE_NOUNS = _RELATIONS | en.PETS | en.PROPERTIES
 _CONCRETE = en.PREPOSITIONS | en.NUMBERS | en.ATTRIBUTES | NAMES | en.ARTICLES | {"named", "called"}
 _TOPIC_WORDS = frozenset[str]().union(*en.TOPICS.values(), en.ABSTAINING)
 _KNOWN_MATTERS = _TOPIC_WORDS.union(*en.DENIABLE_TOPICS.values())
@@ -78,6 +81,9 @@ def read(sentence: str) -> Statement | None:
     if not personal and verb in ("be", "was", "were") and en.UPKEEP.isdisjoint(complement):
         # Any other remark on a thing may alter the state it is said to be in.
         terms |= subject_terms
+    anchored = personal or words[0] in _OWNERS
+    step = not subject and words[0] not in ("always", "never")
+    relative = not anchored and not _RELATIVE_NOUNS.isdisjoint(subject[-1:])
     return Statement(
         subject="" if personal else " ".join(word for word in subject if word not in ("the", "all")),
         subject_terms=subject_terms,
@@ -85,7 +91,9 @@ def read(sentence: str) -> Statement | None:
         terms=frozenset(terms | topics),
         deniable=frozenset(deniable | terms | subject_terms | _activity(verb)),
         negative=negative or not en.ABSTAINING.isdisjoint(words),
-        leans_back=not _PRONOUNS.isdisjoint(words) or (not subject and words[0] not in ("always", "never")),
+        leans_back=step or relative or not _PRONOUNS.isdisjoint(words),
+        unanchored=not anchored,
+        sets_scene=step or not _RELATIONS.isdisjoint(vocabulary),
         plain=plain,
     )
 
@@ -156,7 +164,7 @@ def _is_impersonal_fact(
 ) -> bool:
     if not subject:
         return len(content) > 1
-    owned = subject[0] in ("user's", "my")
+    owned = subject[0] in _OWNERS
     if not _NOT_IN_SUBJECT.isdisjoint(subject) and not (owned and len(subject) > 2):
         return False
     if (negative and len(content) < 2) or (not owned and any(map(_YEAR, complement))):
@@ -193,6 +201,8 @@ def _is_participle(word: str, complement: list[str]) -> bool:
 
 
 def _impersonal_attribute(verb: str, complement: list[str]) -> str:
+    if not en.HOSTING.isdisjoint(complement):
+        return "run"
     timed = any(word.removesuffix("s") in en.WEEKDAYS or word in en.MONTHS for word in complement)
     return "be" if timed else verb
 

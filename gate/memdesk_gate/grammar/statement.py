@@ -14,7 +14,11 @@ class Statement(NamedTuple):
     # Looser evidence of one matter, which counts only beside a negative sentence.
     deniable: frozenset[str]
     negative: bool
-    # It has a pronoun or no subject, so a sentence before it may change what it refers to.
+    # It has a pronoun, no subject or one like "the rent", so any sentence before it may change its referent.
     leans_back: bool
+    # Its subject is neither the user nor the user's, so it belongs to whatever scene has been set.
+    unanchored: bool
+    # It names a relative, or gives a step to take, and what follows may hold only there or then.
+    sets_scene: bool
     # It is an ordinary fact with nothing in it that could qualify a neighbour.
     plain: bool

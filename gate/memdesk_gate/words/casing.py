@@ -12,6 +12,9 @@ GRAMMAR = listed("""
     uses
 """)
 
+# Whole words when they open a sentence, in English, Russian and Greek.
+ONE_LETTER_OPENERS = listed("I Я В У Ο Η")
+
 # An "A" after one of these is the article, not a grade or a label.
 BEFORE_ARTICLE = listed("is am was has have had as at for with in on owns drives wants needs uses keeps")
 
@@ -28,7 +31,7 @@ NAMES = listed("""
     macos ios iphone ipad macbook android python java javascript typescript kotlin github gitlab youtube
     linkedin whatsapp wechat tiktok paypal postgresql postgres mysql sqlite mongodb redis graphql docker
     kubernetes pytorch tensorflow numpy fastapi django chatgpt openai powerpoint playstation vscode pycharm
-    intellij nginx
+    intellij nginx excel
 """)
 
 # Words that are also acronyms. They keep their capitals even when the whole sentence is shouted.
@@ -39,7 +42,7 @@ ACRONYMS = listed("""
 # A capital makes these another word, wherever they stand.
 CAPITONYMS = listed("""
     polish turkey china chile may march august bill will mark rose pat sue rob jack frank grace hope apple
-    mercury jaguar puma lent job
+    mercury jaguar puma lent job makefile dockerfile gemfile procfile jenkinsfile
 """)
 
 # The same, but a capital at the start of a sentence says nothing.
@@ -70,7 +73,7 @@ IDENTIFIER_NOUNS = listed("""
     variable var env constant class field column table schema branch tag label folder directory dir file
     filename function method macro module package bucket key id identifier code flag option parameter
     argument attribute property header enum value string alias command namespace repo repository queue
-    struct interface symbol handle slug hash prefix suffix container
+    struct interface symbol handle slug hash prefix suffix container status network hostname index topic
 """)
 
 # The word after one of these is an argument.
@@ -105,6 +108,9 @@ CHINESE_IDENTIFIER_NOUNS = listed("""
     函式 方法名 参数 參數 命令 指令 标签 標籤 标识 標識 键 鍵 路径 路徑 属性 屬性 枚举 单位 單位 符号 符號
     值
 """)
+
+# These name only the word directly before them: "Users 表", but not "用 Numbers 做报表".
+CHINESE_IDENTIFIER_HEADS = listed("表 类 類 库 庫 桶 包 方法 队列 隊列 佇列 索引 模块 模組 容器")
 
 CHINESE_LINKS = ("是", "为", "為", "叫")
 

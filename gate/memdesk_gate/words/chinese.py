@@ -14,7 +14,9 @@ VERBS = listed("""
     跑 骑 开 坐 乘 去 用 穿 戴 做 练 种 收藏 收集 过敏 工作 上班 毕业 出生 来自 负责 维护 管理 担任 从事 叫
     姓 抽 睡 起床 游泳 爬山 散步 健身 锻炼 旅行 怕 患有 运行 部署 监听 保留 保存 存放 存储 备份 支持 采用
     依赖 位于 需要 必须 提供 包含 编写 发布 盘点 营业 举行 召开 开放 关门 默认 同步 记录 审核 属于 容纳 基于
-    执行 托管 连接 加密 清理 发送 岁 上学 上小学 上中学 上大学
+    执行 托管 连接 加密 清理 发送 岁 上学 上小学 上中学 上大学 经营 研究 设计 开发 翻译 修理 销售 制作
+    主持 参加 照顾 辅导 钓鱼 滑雪 露营 登山 摄影 下棋 冥想 恐高 近视 晕车 信佛 信奉 关注 订阅 就读 任职 就职
+    接入 返回 上载 下载 调用 读取 导出 导入 推送 发给 缓存 压缩 监控 集成 配有 出差 放在
 """)
 
 # What may follow 是 or 在, beyond verbs and the words of TOPICS.
@@ -33,11 +35,24 @@ DEPENDENT_OPENERS = listed("""
     不 没 也 还 又 再 就 才 都 而 且 并 和 或 则 却 可 别 请 勿 非 无 已 正 将 要 想 能 应 得 对 从 到 于 当
     被 把 给 由 每 总 常 经常 通常 平时 一般 一直 很 太 最 更 全 均 皆 一 哈 呵 嗯 哦 唉 你 您 大家 有人
     时间 日期 年份 地点 背景 情况 状态 结果 结论 答案 内容 消息 信息 记录 数字 期限 范围 对象 原因 规定 决定
-    规则 政策
+    规则 政策 今年 周末 早上 晚上 上午 下午 中午 白天 夏天 冬天
 """)
 
 # The same for verbs, leaving out those that also begin common nouns (会议, 开发, 学校).
 VERB_OPENERS = listed("是 有 在 住 喜 爱 讨 吃 喝 养 看 听 玩 去 用 做 叫 需 必 写 骑 坐 穿 擅 负")
+
+# People around the user. A sentence that names one may set the scene for the next.
+RELATIONS = listed("""
+    爸 妈 父 母 哥 姐 弟 妹 儿子 女儿 孩子 宝宝 老公 老婆 丈夫 妻子 爷爷 奶奶 外公 外婆 叔 姨 舅 姑 侄
+    朋友 男友 女友 同事 同学 老板 邻居 室友 房东 主人
+""")
+PETS = listed("猫 狗")
+
+# Properties of something else: 房租 is the rent of whatever came before.
+PROPERTIES = listed("""
+    房租 租金 价格 费用 工资 月薪 预算 名字 名称 昵称 地址 生日 年龄 身高 体重 职业 专业 爱好 老家 颜色 面积
+    端口 超时 上限 密码 版本 容量 剂量
+""")
 
 # Words that lean on another sentence for their meaning.
 ANAPHORS = listed("""
@@ -56,11 +71,11 @@ _CHANGE = """
     了 曾 已 现在 目前 如今 现已 当时 以前 之前 从前 原来 原先 原本 本来 过去 后来 之后 以后 今后 将 最近
     今天 明天 昨 去年 前年 明年 年前 上个 下个 上周 下周 时候 时期 期间 暂 临时 截至 截止 为止 直到 不再
     过期 过时 作废 废 失效 取消 撤 收回 改 变 换 搬 迁 停 辞 离 退 删 终止 结束 推迟 延期 去世 死 旧 新的
-    最新 历史 往事 还没 尚 未 仍 刚 戒 痊愈 下线
+    最新 历史 往事 还没 尚 未 仍 刚 戒 痊愈 下线 掉 安排
 """
 _CONDITION = """
     如果 若 要是 除 只 仅 前提 条件 取决 视情 看情 一旦 万一 但 不过 然而 可是 虽 尽管 例外 特例 限于 因
-    所以 才 适用 批准 审批 待 才能
+    所以 才 适用 批准 审批 待 才能 超过 达到 低于 高于 需要
 """
 _HEDGE = """
     可能 也许 或许 大概 似乎 好像 应该 估计 猜 恐怕 未必 不一定 疑 推测 据 偶尔 有时 理论 不清楚 不知 把握
@@ -72,7 +87,8 @@ _REPORT = """
 """
 _FICTION = """
     玩笑 笑 逗 吹牛 吹嘘 夸张 讽刺 调侃 梗 段子 例 示范 样本 占位 测试数据 模拟 梦 想 希望 愿 打算 计划 目标
-    准备 草 提议 建议 方案 设定 人设 角色 扮演 故事 情节 剧本 忽略 忘 而已 罢了 吗 呢 吧 么 嘛 啦 愚人 借口
+    准备 草 提议 建议 方案 设定 人设 角色 扮演 故事 情节 剧本 忽略 忘 而已 罢了 吗 呢 吧 么 嘛 啦 愚人
+    借口 在玩
 """
 # Cantonese and literary negators, which the other lists do not cover.
 _DIALECT = "唔 嘅 咗 冇 嘢 啲 呢 莫 毋 弗 矣"
@@ -82,6 +98,7 @@ CUES = listed(_DENIAL + _CHANGE + _CONDITION + _HEDGE + _REPORT + _FICTION + _DI
 HARMLESS = {
     "养了": "养",
     "学了": "学",
+    "种了": "种",
     "买了": "有",
     "一只": "1",
     "两只": "2",
@@ -90,6 +107,7 @@ HARMLESS = {
     "吉他": "琴",
     "会说": "会",
     "科幻小说": "科书",
+    "科幻": "科学",
     "小说": "书",
     "语言": "语",
     "普通话": "汉语",
@@ -113,7 +131,8 @@ GENERIC = listed("""
 
 # Two sentences on one of these matters may update or contradict each other.
 TOPICS = {
-    "home": listed("住 定居 家在 人在 生活在 租"),
+    "home": listed("住 定居 家在 人在 生活在 租 老家"),
+    "school": listed("上学 就读"),
     "work": listed("""
         工作 上班 职业 任职 就职 从事 担任 无业 失业 老师
         教师 护士 医生 工程师 程序员 律师 会计 厨师 设计师 经理 学生

@@ -37,7 +37,12 @@ VERBS = listed("""
     garden earn make learn mentor tutor feed care share carry call answer check test monitor track approve
     render expose emit generate export import upload download print operate specialise specialize suffer
     fear celebrate spend know bike skate row box compete perform record photograph repair donate subscribe
-    order book charge happen arrive want restore
+    order book charge happen arrive want restore breed translate compose carve weave crochet sculpt
+    illustrate research clean wash plant harvest roast grill pack stream browse hunt dive snorkel kayak
+    paddle wrestle pray worship babysit foster chair direct produce supervise assist advise
+    administer coordinate schedule prepare deliver display validate parse index route forward compress
+    resize poll consume scan lint format fetch load save mount authenticate integrate communicate
+    notify bill employ stock value admire appreciate favour favor tune sketch juggle
 """)
 
 LIKING = listed("like love prefer hate want need")
@@ -86,15 +91,20 @@ THINGS = listed("""
     class lesson flight train bus office room desk printer kitchen garden garage house car bike laptop phone
     shop store gym clinic school warehouse library retro wiki team company staff documentation docs code
     file folder disk network wifi deadline birthday mother father sister brother son daughter wife husband
-    partner friend colleague boss dog cat
+    partner friend colleague boss dog cat metric image report email package module script container
 """)
 
 # Participles that describe how any thing is kept or run.
 UPKEEP = listed("""
     written stored kept hosted located deployed backed built managed maintained owned reviewed sent served
     signed rotated retained scheduled held parked installed configured licensed billed named called cleaned
-    serviced
+    serviced exported imported uploaded published resized compressed cached indexed logged monitored tested
+    generated processed handled reported collected delivered printed synced replicated packaged compiled
+    formatted validated tracked routed saved powered shipped watered
 """)
+
+# Participles that say where a thing runs.
+HOSTING = listed("hosted deployed")
 
 WEEKDAYS = listed("monday tuesday wednesday thursday friday saturday sunday weekday weekend")
 MONTHS = listed("january february march april june july august september october november december")
@@ -103,6 +113,20 @@ MONTHS = listed("january february march april june july august september october
 IMPERATIVES = listed("""
     use run write keep squash prefer avoid send store add sign review deploy answer reply respond format
     commit test back rotate encrypt tag log include
+""")
+
+# People around the user. A sentence that names one may set the scene for the next.
+RELATIONS = listed("""
+    mother father mom mum dad parent sister brother son daughter wife husband partner girlfriend boyfriend
+    child children kid baby aunt uncle cousin niece nephew grandmother grandfather friend colleague coworker
+    boss neighbour neighbor roommate landlord owner
+""")
+PETS = listed("dog cat puppy kitten pet")
+
+# Properties of something else: "the rent" is the rent of whatever came before.
+PROPERTIES = listed("""
+    rent price cost fee salary budget deadline name title address birthday age size weight colour color port
+    timeout limit password version default url host capacity duration dose
 """)
 
 # Words that lean on another sentence for their meaning.
@@ -181,6 +205,8 @@ IDIOMS = {
     "older brother": "brother",
     "older sister": "sister",
     "goes by": "is formerly",
+    "go through": "go via",
+    "goes through": "goes via",
     "gets up": "wakes up",
     "signs off": "signs",
     "teaches history": "teaches historiography",
