@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
 from time import monotonic, time_ns
@@ -14,7 +14,7 @@ from memdesk_gate.ingest import Gate
 from memdesk_gate.spool import Entry, Spool
 from memdesk_store import edits
 from memdesk_store.connection import StoreTimeoutError
-from memdesk_store.errors import MemdeskError, SpoolError, StoreUnavailableError
+from memdesk_store.errors import MemdeskError, NotFoundError, SpoolError, StoreError, StoreUnavailableError
 from memdesk_store.keys import digest, scope_keys
 from memdesk_store.models import Forgotten, Receipt, to_micros
 from memdesk_store.records import Record
@@ -80,7 +80,11 @@ class Intake:
     def submit(self, write: Write, started: float) -> Receipt | MemdeskError:
         try:
             if self._may_write(started):
-                return self._admit((write,), started)[0]
+                outcome = self._admit((write,), started)[0]
+                if not self._may_be_spooled(outcome):
+                    return outcome
+                if self._may_write(started):
+                    return self._admit((write,), started)[0]
         except StoreUnavailableError as error:
             self._trip(error)
         return self._divert((write,))[0]
@@ -104,7 +108,8 @@ class Intake:
     def catch_up(self) -> None:
         """Let a read see this process's own writes."""
         if self._replayed < self._behind:
-            self.drain()
+            with self._unless_stuck():
+                self.drain()
 
     def drain(self) -> int:
         """Replay all that is in the spool now, and return how many writes that was."""
@@ -139,11 +144,34 @@ class Intake:
                 break
         return outcomes
 
+    def _may_be_spooled(self, outcome: Receipt | MemdeskError) -> bool:
+        """Whether the row that a write could not find may be waiting in the spool, from another process."""
+        if isinstance(outcome, NotFoundError):
+            with suppress(SpoolError):
+                self._follow(self.spool.last())
+                return self._replayed < self._behind
+        return False
+
     def _may_write(self, started: float | None) -> bool:
         if self._replayed >= self._behind:
             return True
         if monotonic() < self._open_until:
             return False
+        with self._unless_stuck():
+            return self._clear_the_way(started)
+        return True
+
+    @contextmanager
+    def _unless_stuck(self) -> Iterator[None]:
+        """A damaged spool, or an entry that the store rejects, must not take a healthy store down with it."""
+        try:
+            yield
+        except StoreUnavailableError:
+            raise
+        except (SpoolError, StoreError) as error:
+            self._complain(error)
+
+    def _clear_the_way(self, started: float | None) -> bool:
         if started is None:
             self.drain()
             return True
@@ -193,11 +221,15 @@ class Intake:
             if isinstance(error, StoreUnavailableError):
                 with suppress(MemdeskError):
                     self._revive()
-            elif str(error) != self._complaint:
-                self._complaint = str(error)
-                logger.warning("The spool cannot be replayed yet: %s", error)
+            else:
+                self._complain(error)
             return False
         return self._replayed >= self._behind
+
+    def _complain(self, error: MemdeskError) -> None:
+        if str(error) != self._complaint:
+            self._complaint = str(error)
+            logger.warning("The spool cannot be replayed yet: %s", error)
 
     def _trip(self, error: StoreUnavailableError) -> None:
         if isinstance(error, StoreTimeoutError):
@@ -222,7 +254,10 @@ class Intake:
 
     def _follow(self, seq: int) -> None:
         if seq:
-            self._behind = max(self._behind, seq)
+            if seq > self._behind:
+                self._behind = seq
+            # A spool that was deleted numbers its entries from one again.
+            self._replayed = min(self._replayed, seq - 1)
             self._replayer.poke()
 
     def _lock(self) -> threading.Lock:

@@ -11,6 +11,7 @@ from pathlib import Path
 from time import time_ns
 from typing import NamedTuple
 
+from memdesk_gate.chore import fork_guard
 from memdesk_gate.ingest import identify
 from memdesk_store.errors import FormatError, SpoolError
 from memdesk_store.writes import Write
@@ -29,6 +30,9 @@ COMMIT;
 """
 _INSERT = "INSERT INTO entries (store, scope, id, fp, at, write) VALUES (?, ?, ?, ?, ?, ?)"
 _PAGE_CHARS = 2_000_000
+
+# SQLite keeps its locks in memory too: a child forked in mid-transaction would find the file locked for ever.
+_no_fork = fork_guard()
 
 
 class Entry(NamedTuple):
@@ -98,10 +102,13 @@ class Spool:
         names = {"store": self._store, "scope": scope, "id": id}
         now = time_ns() // 1000
         with self._open() as db:
-            found = db.execute(f"SELECT id, fp FROM entries WHERE {doomed} ORDER BY seq", names).fetchall()
-            db.execute(f"DELETE FROM entries WHERE {doomed}", names)
-            db.executemany(_INSERT, [(self._store, scope, each, fp, now, None) for each, fp in found])
-        return [each for each, _ in found]
+            found = db.execute(
+                f"SELECT seq, id, fp FROM entries WHERE {doomed} ORDER BY seq", names
+            ).fetchall()
+            # By number: a DELETE with that condition may lose the named row before it looks for the copies.
+            db.executemany("DELETE FROM entries WHERE seq = ?", [(seq,) for seq, _, _ in found])
+            db.executemany(_INSERT, [(self._store, scope, each, fp, now, None) for _, each, fp in found])
+        return [each for _, each, _ in found]
 
     def forget_scope(self, scope: str, through: int) -> None:
         if through:
@@ -135,6 +142,7 @@ class Spool:
                 stack.callback(os.close, lock)
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # A forked child may hold the descriptor.
+                stack.enter_context(_no_fork)
                 if not self._exists():
                     self._path.touch(0o600)
                 db = stack.enter_context(closing(sqlite3.connect(self._path)))

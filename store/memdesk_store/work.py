@@ -19,11 +19,6 @@ def claim(store: Store, scope: ScopeKeys, batch: int, lease_seconds: float, max_
     return list(store.run("claim", scope, batch, round(lease_seconds * 1000), max_attempts))
 
 
-def renew(store: Store, scope: ScopeKeys, ids: list[str], lease_seconds: float) -> None:
-    until = _now_ms(store) + round(lease_seconds * 1000)
-    store.call("ZADD", scope["leases"], "XX", *(part for id in ids for part in (until, id)))
-
-
 def dead_letters(store: Store, scope: ScopeKeys) -> list[str]:
     return list(store.call("ZRANGE", scope["dead"], 0, -1))
 

@@ -3,13 +3,13 @@
 import logging
 from typing import Any
 
-from celery import Celery, bootsteps, signals
+from celery import Celery, bootsteps
 from celery.schedules import crontab
 
 from memdesk_store import work
 from memdesk_store.errors import MemdeskError
 from memdesk_workers import context
-from memdesk_workers.broker import configuration
+from memdesk_workers.broker import NO_BACKEND, configuration
 
 logger = logging.getLogger("memdesk.workers")
 
@@ -18,12 +18,14 @@ _PRESENCE_SECONDS = 10
 
 def _configuration() -> dict[str, Any]:
     settings = context.settings()
-    return configuration(settings) | {
+    return configuration(settings, socket_keepalive=True) | {
         "timezone": settings.timezone.key,
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
         "worker_prefetch_multiplier": 1,
         "worker_send_task_events": True,
+        # The last night is kept in the store, so beat needs no file and can run in any folder.
+        "beat_scheduler": "celery.beat:Scheduler",
         "beat_schedule": {
             "sweep": {
                 "task": "memdesk.sweep",
@@ -38,7 +40,16 @@ def _configuration() -> dict[str, Any]:
     }
 
 
-app = Celery("memdesk", include=["memdesk_workers.tasks"], set_as_current=False)
+class App(Celery):
+    backend_cls = NO_BACKEND
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        # A worker asks again whenever it loses the broker, and may be the embedded server's only user.
+        context.join_store()
+        return super().connection_for_read(url, **options)
+
+
+app = App("memdesk", include=["memdesk_workers.tasks"], set_as_current=False)
 app.add_defaults(_configuration)
 
 
@@ -48,10 +59,13 @@ def _join_store(**_: object) -> None:
 
 
 class Presence(bootsteps.StartStopStep):
-    """Tells producers that someone is there to be woken."""
+    """Tells producers that someone is there to be woken, and sweeps for what came while nobody was."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
 
     def start(self, consumer: Any) -> None:
         self._announce()
+        app.send_task("memdesk.sweep")
         self._timer = consumer.timer.call_repeatedly(_PRESENCE_SECONDS, self._announce)
 
     def stop(self, consumer: Any) -> None:
@@ -67,9 +81,3 @@ class Presence(bootsteps.StartStopStep):
 
 
 app.steps["consumer"].add(Presence)
-
-
-@signals.worker_ready.connect
-def _sweep_at_start(sender: Any, **_: object) -> None:
-    if sender.app is app:
-        app.send_task("memdesk.sweep")

@@ -3,7 +3,6 @@
 from functools import cache
 
 from memdesk_store.embedded import EmbeddedStore
-
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 

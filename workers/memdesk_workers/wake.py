@@ -4,12 +4,12 @@ import logging
 import os
 from typing import TYPE_CHECKING
 
-from memdesk_gate.chore import Chore
+from memdesk_gate.chore import Chore, fork_guard
 from memdesk_store import work
 from memdesk_store.keys import scope_keys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
-from memdesk_workers.broker import configuration
+from memdesk_workers.broker import NO_BACKEND, configuration
 
 if TYPE_CHECKING:
     from celery import Celery
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger("memdesk.workers")
 
 _GATHER_SECONDS = 0.2
+
+# A child forked while this thread imports Celery would wait for ever on the import's lock.
+_no_fork = fork_guard()
 
 
 class Waker:
@@ -33,9 +36,7 @@ class Waker:
         self._chore.poke()
 
     def close(self) -> None:
-        self._chore.stop()
-        if self._scopes:
-            self._publish()
+        self._chore.stop(finish=True)
 
     def _publish(self) -> bool:
         scopes, self._scopes = self._scopes, set()
@@ -51,11 +52,15 @@ class Waker:
         return True
 
     def _app(self) -> "Celery":
-        from celery import Celery  # Slow to import, and a program with no workers never needs it.
+        if os.getpid() in self._apps:
+            return self._apps[os.getpid()]
+        with _no_fork:
+            from celery import Celery  # Slow to import, and a program with no workers never needs it.
 
-        if os.getpid() not in self._apps:
             app = Celery("memdesk", set_as_current=False, fixups=[])
+            app.backend_cls = NO_BACKEND
             quick = {"max_retries": 0, "socket_timeout": 0.5, "socket_connect_timeout": 0.5}
             app.conf.update(configuration(self._settings, **quick), task_publish_retry=False)
+            _ = app.amqp, app.backend, app.connection_for_write().transport  # Each imports on first use.
             self._apps[os.getpid()] = app
-        return self._apps[os.getpid()]
+        return app
