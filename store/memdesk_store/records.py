@@ -1,6 +1,7 @@
 """What a caller asks to store."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Self
@@ -23,6 +24,8 @@ from memdesk_store import limits
 from memdesk_store.errors import InvalidInputError, explain
 
 DEFAULT_IMPORTANCE = 0.5
+
+_VISIBLE = re.compile(r"[^\s\u200b-\u200d\u2060\ufeff]").search
 
 Tag = Annotated[str, StringConstraints(strict=True, min_length=1, max_length=limits.MAX_TAG_CHARS)]
 
@@ -69,7 +72,7 @@ class Record(BaseModel):
     def _text(cls, text: str) -> str:
         if len(text) > limits.MAX_TEXT_BYTES or limits.utf8_size(text) > limits.MAX_TEXT_BYTES:
             raise ValueError(f"is over the limit of {limits.MAX_TEXT_BYTES:,} bytes")
-        if not text or text.isspace():
+        if not _VISIBLE(text):
             raise ValueError("is empty or blank")
         return text
 

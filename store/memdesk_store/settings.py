@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from memdesk_store.errors import ConfigurationError, explain
@@ -34,13 +34,19 @@ class Settings(BaseSettings):
     tidy_at: time = time(3, 0)
     timezone: ZoneInfo = ZoneInfo("UTC")
 
+    embedder: str | None = None
+    openai_base_url: str | None = Field(default=None, repr=False)
+    openai_api_key: SecretStr | None = None
+    openai_timeout_seconds: float = Field(default=20, gt=0, allow_inf_nan=False)
+    openai_retries: int = Field(default=2, ge=0, le=10)
+
     flower_port: int = Field(default=5555, ge=1, le=65535)
 
     def __init__(self, **values: Any) -> None:
         try:
             super().__init__(**values)
         except ValidationError as error:
-            raise ConfigurationError(f"Bad MEMDESK_* setting. {explain(error)}") from None
+            raise ConfigurationError(f"Bad setting (an argument or a MEMDESK_* variable). {explain(error)}") from None
 
     @field_validator("home")
     @classmethod

@@ -22,7 +22,7 @@ loop = {}
 loop["self"] = loop
 
 BAD_ARGUMENTS = [
-    *({"text": text} for text in ("", " \n\u3000", None, 7, b"bytes", "half \ud83d", "字" * 400_000)),
+    *({"text": text} for text in ("", " \n\u3000\u200b", None, 7, b"bytes", "half \ud83d", "字" * 400_000)),
     *({"scope": scope} for scope in ("", None, 3, "\ud800", "s" * 1001)),
     *({"tags": tags} for tags in ("travel", [1], [""], ["\ud800"], ["t"] * 101, 5)),
     *({"importance": value} for value in (-0.1, 1.1, float("nan"), "high", "0.5", True, None)),
@@ -70,9 +70,7 @@ def test_an_unknown_scope_is_empty_and_stays_unwritten(memory, client):
     assert dump(client) == {}
 
 
-@pytest.mark.parametrize(
-    "text", [" padded\r\n", "nul \x00 inside", '"quoted" \\ {}', "e\u0301 👩‍🚀 \u2028", "\u200b"]
-)
+@pytest.mark.parametrize("text", [" padded\r\n", "nul \x00 inside", '"quoted" \\ {}', "e\u0301 👩‍🚀 \u2028"])
 def test_text_comes_back_exactly(memory, text):
     assert memory.get(memory.ingest(text, id="id with 空格/{*}").id).text == text
     assert memory.ingest(text).reason == "exact"

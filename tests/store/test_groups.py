@@ -81,6 +81,13 @@ def test_a_replacement_is_reverted_by_any_of_its_rows(memory, named):
     assert (texts(memory), texts(memory, status="merged")) == ([NINE, TEN], [NINE])
 
 
+def test_a_replacement_by_a_copy_is_reverted_by_that_copy(memory):
+    old = memory.ingest(NINE)
+    memory.ingest(TEN)
+    memory.revert(memory.ingest(TEN, replaces=old.id).id)
+    assert texts(memory) == [NINE, TEN]
+
+
 def test_restoring_a_text_that_was_said_again_leaves_one_active(memory):
     old = memory.ingest(NINE)
     memory.ingest(TEN, replaces=old.id), memory.ingest(NINE)

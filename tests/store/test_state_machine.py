@@ -104,7 +104,9 @@ class Store(RuleBasedStateMachine):
     @rule(number=picks)
     def revert_a_merge(self, number):
         before = self.rows()
-        if id := self.pick(number, [id for id, row in before.items() if row.status == "merged"]):
+        successors = {row.superseded_by for row in before.values()}
+        merged = [id for id, row in before.items() if row.status == "merged" and id not in successors]
+        if id := self.pick(number, merged):
             back = self.memory.revert(id)
             assert (back.status, back.merged_into, back.merged_from) == (
                 "active",

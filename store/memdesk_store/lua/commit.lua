@@ -82,7 +82,7 @@ local function commit(write, text, attributes)
     return {'TAKEN', 'The id ' .. id .. ' is already used by a memory with other content.'}
   end
   if call('HEXISTS', K.erased, id) == 1 or (write.age and forgotten_since(write)) then
-    return {'ERASED', 'The memory with id ' .. id .. ' was forgotten. To store it anew, use another id.'}
+    return {'ERASED', 'The memory with id ' .. id .. ' was forgotten, or its TTL ended. To store it anew, use another id.'}
   end
   local old, code, message
   if write.replaces then

@@ -8,7 +8,11 @@ local row = load(id)
 if run and not (row and row.status == 'merged' and row.run == run) then return false end
 if not row then return refuse('NOTFOUND', unknown(id)) end
 
-if row.status == 'merged' then
+local replaced = row.replaced and load(row.replaced)
+if replaced and replaced.replaced_by ~= id then replaced = nil end
+
+-- If the write that replaced a row was also a mere copy, the replacement is what its caller wants undone.
+if row.status == 'merged' and (run or not (replaced and row.link == 'copy')) then
   local parent, why = load(row.parent), row.why
   ban(row, parent)
   move(row, 'active')
@@ -16,13 +20,10 @@ if row.status == 'merged' then
   return id
 end
 
-local root = root_of(row)
-if row.status == 'active' then
-  root = row.replaced and load(row.replaced)
-  if not root or root.replaced_by ~= id then
-    return refuse('CONFLICT', 'Memory ' .. id .. ' is active and replaced nothing, so there is nothing to revert. ' ..
-      'To undo a merge, name the row that was merged.')
-  end
+local root = row.status == 'superseded' and root_of(row) or replaced
+if not root then
+  return refuse('CONFLICT', 'Memory ' .. id .. ' is active and replaced nothing, so there is nothing to revert. ' ..
+    'To undo a merge, name the row that was merged.')
 end
 
 local successor_id, successor = root.replaced_by, load(root.replaced_by)
