@@ -1,8 +1,12 @@
 """The memory of an LLM agent, on Redis and Celery."""
 
-from memdesk.aio import AsyncMemory
+from memdesk.aio import AsyncDesk, AsyncMemory
+from memdesk.desk import Desk
 from memdesk.memory import Memory
+from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Recalled, Rendered
+from memdesk_desk.tokens import estimate_tokens
 from memdesk_store.errors import (
+    BudgetError,
     ConfigurationError,
     ConflictError,
     ErasedError,
@@ -17,6 +21,7 @@ from memdesk_store.errors import (
 from memdesk_store.models import (
     AuditEntry,
     Forgotten,
+    Hit,
     Merge,
     Proposal,
     Receipt,
@@ -29,21 +34,31 @@ from memdesk_store.records import Record
 from memdesk_store.settings import Settings
 
 __all__ = [
+    "AsyncDesk",
     "AsyncMemory",
     "AuditEntry",
+    "BigDesk",
+    "BudgetError",
     "ConfigurationError",
     "ConflictError",
+    "Desk",
+    "DeskHit",
+    "DeskItem",
+    "DeskStats",
     "ErasedError",
     "Forgotten",
     "FormatError",
+    "Hit",
     "InvalidInputError",
     "MemdeskError",
     "Memory",
     "Merge",
     "NotFoundError",
     "Proposal",
+    "Recalled",
     "Receipt",
     "Record",
+    "Rendered",
     "Row",
     "RowCounts",
     "Settings",
@@ -52,4 +67,5 @@ __all__ = [
     "StoreError",
     "StoreUnavailableError",
     "TidyReport",
+    "estimate_tokens",
 ]

@@ -6,6 +6,7 @@ from functools import wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from memdesk.desk import Desk
 from memdesk.memory import DEFAULT_SCOPE, Memory
 from memdesk_store.models import Row, Status
 from memdesk_store.settings import Settings
@@ -22,6 +23,45 @@ def awaited(
     @wraps(method)
     async def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return await asyncio.to_thread(method, self.sync, *args, **kwargs)
+
+    return call
+
+
+class AsyncDesk:
+    """`Desk` for asyncio. Open one with `await AsyncMemory.desk(...)`."""
+
+    def __init__(self, desk: Desk) -> None:
+        self.sync = desk
+
+    pin = awaited(Desk.pin)
+    roll_epoch = awaited(Desk.roll_epoch)
+    big_desk = awaited(Desk.big_desk)
+    restore_big_desk = awaited(Desk.restore_big_desk)
+    put = awaited(Desk.put)
+    release = awaited(Desk.release)
+    focus = awaited(Desk.focus)
+    next_turn = awaited(Desk.next_turn)
+    render = awaited(Desk.render)
+    recall = awaited(Desk.recall)
+    read = awaited(Desk.read)
+    read_message = awaited(Desk.read_message)
+    find = awaited(Desk.find)
+    preload = awaited(Desk.preload)
+    stats = awaited(Desk.stats)
+    items = awaited(Desk.items)
+    delete = awaited(Desk.delete)
+    append = awaited(Desk.append)
+    messages = awaited(Desk.messages)
+    fit = awaited(Desk.fit)
+    anthropic_request = awaited(Desk.anthropic_request)
+    tools = awaited(Desk.tools)
+    run_tool = awaited(Desk.run_tool)
+
+
+def _opened(open: Callable[Concatenate[Memory, P], Desk]) -> Callable[Concatenate[Memory, P], AsyncDesk]:
+    @wraps(open)
+    def call(memory: Memory, /, *args: P.args, **kwargs: P.kwargs) -> AsyncDesk:
+        return AsyncDesk(open(memory, *args, **kwargs))
 
     return call
 
@@ -53,10 +93,14 @@ class AsyncMemory:
     try_ingest_many = awaited(Memory.try_ingest_many)
     get = awaited(Memory.get)
     get_many = awaited(Memory.get_many)
+    search = awaited(Memory.search)
+    index = awaited(Memory.index)
     scopes = awaited(Memory.scopes)
     revert = awaited(Memory.revert)
     forget = awaited(Memory.forget)
     forget_scope = awaited(Memory.forget_scope)
+    desk = awaited(_opened(Memory.desk))
+    desks = awaited(Memory.desks)
     review = awaited(Memory.review)
     tidy = awaited(Memory.tidy)
     revert_tidy = awaited(Memory.revert_tidy)

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 from time import monotonic
 from typing import Any, Literal, Self
 
+from memdesk.desk import Desk
 from memdesk_gate.intake import Intake, prepare
-from memdesk_store import audit, edits, proposals, rows, work
+from memdesk_recall import index
+from memdesk_recall.filters import Filter
+from memdesk_store import audit, desks, edits, proposals, rows, work
 from memdesk_store.connection import StoreTimeoutError
 from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.errors import InvalidInputError, MemdeskError, NotFoundError, StoreUnavailableError
 from memdesk_store.keys import ScopeKeys, scope_keys
-from memdesk_store.limits import check_count, check_id, check_scope
-from memdesk_store.models import AuditEntry, Forgotten, Proposal, Receipt, Row, Stats, Status, TidyReport
+from memdesk_store.limits import check_count, check_id, check_query, check_scope
+from memdesk_store.models import AuditEntry, Forgotten, Hit, Proposal, Receipt, Row, Stats, Status, TidyReport
 from memdesk_store.records import DEFAULT_IMPORTANCE, Record
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
@@ -138,6 +141,38 @@ class Memory:
             seq = found[0].seq
         return rows.iterate(self._store, scope, status, seq)
 
+    def search(
+        self,
+        query: str,
+        scope: str = DEFAULT_SCOPE,
+        limit: int = 10,
+        tags: Iterable[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        *,
+        offset: int = 0,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        history: bool = False,
+    ) -> list[Hit]:
+        """The active rows that best match, best first. With `history`, superseded rows too.
+
+        A hit has all the `tags`, has metadata equal to `where` in the keys given, and was written at or
+        after `since` and before `until`. A survivor answers for the rows merged into it.
+        """
+        from memdesk_recall.search import search  # It loads NumPy, which a producer never needs.
+
+        check_query(query)
+        page = check_count("offset", offset, 0, 1_000_000), check_count("limit", limit, 1, 1_000_000)
+        if not isinstance(history, bool):
+            raise InvalidInputError("history: must be True or False")
+        wanted = Filter.of(tags, where, since, until)
+        self._open(scope)
+        return search(self._store, scope, query, wanted, history, *page)
+
+    def index(self, scope: str = DEFAULT_SCOPE) -> None:
+        """Bring the keyword index up to date now, which a worker or the next search would otherwise do."""
+        index.catch_up(self._store, self._open(scope))
+
     def scopes(self) -> list[str]:
         """Every scope that has been written to and not forgotten, sorted."""
         self._intake.catch_up()
@@ -157,6 +192,27 @@ class Memory:
     def forget_scope(self, scope: str) -> int:
         """Erase all that a scope holds, and return the number of rows. It cannot be undone."""
         return self._intake.forget_scope(check_scope(scope))
+
+    def desk(
+        self,
+        session: str,
+        budget: int | None = None,
+        scope: str = DEFAULT_SCOPE,
+        counter: Callable[[str], int] | None = None,
+        *,
+        reserve: int | None = None,
+        create: bool = True,
+    ) -> Desk:
+        """Open or resume a session's context window.
+
+        `budget` is in tokens, 32,000 for a new desk, and `reserve` is the part of it to leave for tool
+        schemas and the reply. Left out, each keeps its stored value. `counter` counts a text's tokens.
+        """
+        return Desk(self, session, scope, budget=budget, reserve=reserve, counter=counter, create=create)
+
+    def desks(self, scope: str = DEFAULT_SCOPE) -> list[str]:
+        """The sessions that have a desk, sorted."""
+        return desks.sessions(self._store, self._open(scope))
 
     def review(self, scope: str = DEFAULT_SCOPE) -> int:
         """Do a review worker's job here and now, and return the number of queued rows settled."""

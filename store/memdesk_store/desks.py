@@ -67,7 +67,7 @@ class DeskStore:
         changes: Sequence[tuple[str, str, str | bytes]],
         preloads: Mapping[str, str],
     ) -> bool:
-        """Each change is a hash's name, a field and a value, empty to delete. `preloads` maps refs to memories."""
+        """A change is a hash, a field and a value, empty to clear a slot. `preloads` maps refs to ids."""
         plan = {
             "desk": self.digest,
             "scope": self.scope,

@@ -6,6 +6,7 @@ from memdesk_store.errors import InvalidInputError
 
 MAX_TEXT_BYTES = 1_048_576
 MAX_METADATA_BYTES = 262_144
+MAX_DESK_ITEM_BYTES = 8_388_608
 MAX_SCOPE_CHARS = 1_000
 MAX_ID_CHARS = 200
 MAX_TAGS = 100
@@ -41,8 +42,26 @@ def check_string(name: str, value: object, max_chars: int) -> str:
     return value
 
 
+def check_text(name: str, value: object, max_bytes: int, *, blank: bool = False) -> str:
+    if isinstance(value, str) and not blank and not value[: max_bytes + 1].strip():
+        raise InvalidInputError(f"{name}: is empty or blank")
+    if isinstance(value, str) and len(value) > max_bytes:
+        raise InvalidInputError(f"{name}: is over the limit of {max_bytes:,} bytes")
+    text = "" if value == "" else check_string(name, value, max_bytes)
+    if utf8_size(text) > max_bytes:
+        raise InvalidInputError(f"{name}: is over the limit of {max_bytes:,} bytes")
+    return text
+
+
 def check_scope(scope: object) -> str:
     return check_string("scope", scope, MAX_SCOPE_CHARS)
+
+
+def check_query(query: object) -> str:
+    text = check_string("query", query, MAX_TEXT_BYTES)
+    if text.isspace():
+        raise InvalidInputError("query: is blank")
+    return text
 
 
 def check_id(value: object, name: str = "id") -> str:

@@ -1,7 +1,7 @@
 #!lua
 -- include: desks
 -- Applies a plan made against one revision of a desk. Returns 0, having written nothing, if it is out of date.
--- ARGV[1] is JSON (see desks.py). The rest are a hash's name, a field and its value, or '' to delete it.
+-- ARGV[1] is JSON (see desks.py). The rest are a hash's name, a field and its value; '' empties a slot.
 local plan = cjson.decode(ARGV[1])
 local desk = plan.desk
 local REMEMBERED_CALLS = 256
@@ -19,7 +19,11 @@ end
 for ref, id in pairs(plan.preloads) do call('ZADD', K.preloads, 0, id .. '\n' .. desk .. '\n' .. ref) end
 for at = 2, #ARGV, 3 do
   local key = desk_key(desk, ARGV[at])
-  if ARGV[at + 2] == '' then call('HDEL', key, ARGV[at + 1]) else call('HSET', key, ARGV[at + 1], ARGV[at + 2]) end
+  if ARGV[at] == 'slots' and ARGV[at + 2] == '' then
+    call('HDEL', key, ARGV[at + 1])
+  else
+    call('HSET', key, ARGV[at + 1], ARGV[at + 2])
+  end
 end
 call('HSET', desk_key(desk, 'head'), 'revision', plan.revision)
 call('HSET', desk_key(desk, 'calls'), plan.call, plan.answer)

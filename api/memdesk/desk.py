@@ -1,0 +1,335 @@
+"""The public desk: one session's context window."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from memdesk_desk import archive, chat, layout, message, notes, tools
+from memdesk_desk.cutting import MAX_LABEL_CHARS, default_label
+from memdesk_desk.edit import Edit
+from memdesk_desk.message import Json
+from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Recalled, Rendered, item_of, stats_of
+from memdesk_desk.session import Session
+from memdesk_desk.state import KINDS, Big, Entry, Kind
+from memdesk_desk.tools import ToolCall
+from memdesk_store.desks import DeskStore
+from memdesk_store.errors import InvalidInputError, NotFoundError, explain
+from memdesk_store.limits import (
+    MAX_DESK_ITEM_BYTES,
+    MAX_SCOPE_CHARS,
+    check_count,
+    check_id,
+    check_scope,
+    check_string,
+    check_text,
+)
+
+if TYPE_CHECKING:
+    from memdesk.memory import Memory
+
+_MAX_TOKENS = 1_000_000_000
+_MAX_QUERY_BYTES = 10_000
+_PRELOAD_CANDIDATES = 10
+# A candidate far weaker than the best of its source shares no more than a common word with the intent.
+_PRELOAD_RELEVANCE = 0.5
+
+
+class Desk:
+    """Open one with `Memory.desk`. Any number of threads and processes may share a session.
+
+    A call that fails changes nothing. In an outage a write raises; making the same call again is safe.
+    """
+
+    def __init__(
+        self,
+        memory: "Memory",
+        session: str,
+        scope: str,
+        *,
+        budget: int | None,
+        reserve: int | None,
+        counter: Callable[[str], int] | None,
+        create: bool,
+    ) -> None:
+        self.session, self.scope = check_string("session", session, MAX_SCOPE_CHARS), check_scope(scope)
+        if budget is not None:
+            check_count("budget", budget, 1, _MAX_TOKENS)
+        if reserve is not None:
+            check_count("reserve", reserve, 0, _MAX_TOKENS)
+        self._memory = memory
+        memory._open(scope)
+        self._session = Session(DeskStore(memory._store, scope, session), counter)
+        self._session.open(budget, reserve, create)
+
+    def pin(self, name: Literal["identity", "index"], text: str) -> None:
+        """Set the identity or the index; an empty text clears it. The one before goes to the archive."""
+        if name not in ("identity", "index"):
+            raise InvalidInputError("name: must be identity or index")
+        change: dict[str, Any] = {name: _text("text", text, blank=True)}
+        self._session.change(
+            lambda edit: notes.set_big(edit, replace(edit.state.big, **change)), ("pin", change)
+        )
+
+    def roll_epoch(self, summary: str, directory: str, *, id: str | None = None) -> None:
+        """Begin an epoch. The last summary, and a directory no longer among the latest three, are archived."""
+        _text("summary", summary), _text("directory", directory, blank=True)
+        self._session.change(
+            lambda edit: notes.roll_epoch(edit, summary, directory, None),
+            ("roll", summary, directory),
+            _id(id),
+        )
+
+    def big_desk(self) -> BigDesk:
+        return BigDesk(**asdict(self._session.current().big))
+
+    def restore_big_desk(self, big: BigDesk) -> None:
+        """Replace the big desk, as from files. Any text that this displaces goes to the archive."""
+        if not isinstance(big, BigDesk) or not len(big.directories) <= min(notes.EPOCHS_SHOWN, big.epoch):
+            raise InvalidInputError(
+                "big: must be a BigDesk with one directory at most for each of its latest 3 epochs"
+            )
+        for text in (big.identity, big.index, big.summary, *big.directories):
+            _text("big", text, blank=True)
+        new = Big(big.identity, big.index, big.summary, tuple(big.directories), big.epoch)
+        self._session.change(lambda edit: notes.set_big(edit, new), ("restore", new))
+
+    def put(
+        self,
+        text: str,
+        kind: Kind = "source",
+        label: str | None = None,
+        importance: float = 0.5,
+        task: str | None = None,
+        agent: str | None = None,
+        awaited: bool = False,
+        *,
+        id: str | None = None,
+    ) -> DeskItem:
+        """Put something on the small desk. An `awaited` item stays until `release`.
+
+        With an `id`, the call acts once however often, and by whichever process, it is made.
+        """
+        _text("text", text, blank=True)
+        if kind not in KINDS:
+            raise InvalidInputError(f"kind: must be one of {', '.join(KINDS)}, not {kind!r}")
+        if (
+            isinstance(importance, bool)
+            or not isinstance(importance, int | float)
+            or not 0 <= importance <= 1
+        ):
+            raise InvalidInputError("importance: must be a number from 0 to 1")
+        if not isinstance(awaited, bool):
+            raise InvalidInputError("awaited: must be True or False")
+        name = default_label(text) if label is None else _text("label", label, blank=True)[:MAX_LABEL_CHARS]
+        fields = {
+            "importance": float(importance),
+            "task": _name("task", task),
+            "agent": _name("agent", agent),
+        }
+
+        def put(edit: Edit) -> str:
+            owner = {"agent": edit.head.agent} if kind == "agent_context" and agent is None else {}
+            entry = edit.enter(text, kind, name, **fields | owner)
+            notes.put(edit, entry, text, awaited)
+            return entry.ref
+
+        return self._items([self._session.change(put, ("put", text, kind, name, fields, awaited), _id(id))])[
+            0
+        ]
+
+    def release(self, ref: str) -> None:
+        """Say that an awaited item is finished with, so that it may be evicted."""
+        self._session.item(check_id(ref, "ref"))
+
+        def release(edit: Edit) -> None:
+            if slot := edit.slots.get(ref):
+                edit.update(slot, awaited=False)
+                edit.settle()
+
+        self._session.change(release, ("release", ref))
+
+    def focus(self, task: str | None = None, agent: str | None = None) -> None:
+        """Name the current task and the active agent. None means that there is none."""
+        _name("task", task), _name("agent", agent)
+        self._session.change(lambda edit: notes.focus(edit, task, agent), ("focus", task, agent))
+
+    def next_turn(self, *, id: str | None = None) -> None:
+        """In a chat, each assistant message does this."""
+
+        def advance(edit: Edit) -> None:
+            edit.head.turn += 1
+            edit.settle()
+
+        self._session.change(advance, ("turn",), _id(id))
+
+    def render(self) -> Rendered:
+        text = layout.render(self._session.current())
+        return Rendered(text=text, tokens=self._session.count(text))
+
+    def recall(self, ref: str, page: int = 1) -> Recalled:
+        """Bring an item, or one page of a long one, back to the desk, where it stays for this turn."""
+        check_id(ref, "ref"), check_count("page", page, 1, _MAX_TOKENS)
+        text, pages = self._session.change(
+            lambda edit: notes.recall(edit, *self._session.item(ref), page), ("recall", ref, page)
+        )
+        return Recalled(ref=ref, text=text, page=page, pages=pages)
+
+    def read(self, ref: str) -> str:
+        """An item's whole text, leaving the desk as it is."""
+        self._session.current()
+        return self._session.item(check_id(ref, "ref"))[1]
+
+    def read_message(self, ref: str) -> Json:
+        """A chat message exactly as it was given, with its images and every other field."""
+        if not self._session.item(check_id(ref, "ref"))[0].digest:
+            raise NotFoundError(f"The item {ref} is not a chat message.")
+        return dict(json.loads(self._session.stored.get("originals", [ref])[ref]))
+
+    def find(self, query: str, limit: int = 5) -> list[DeskHit]:
+        """The evicted items that match best."""
+        matches = archive.find(self._session, _query("query", query), check_count("limit", limit, 1, 1000))
+        return [
+            DeskHit(
+                ref=entry.ref,
+                label=entry.label,
+                kind=entry.kind,
+                score=score,
+                snippet=archive.snippet(text, query),
+            )
+            for entry, text, score in matches
+        ]
+
+    def preload(self, intent: str) -> list[DeskItem]:
+        """Bring what the intent probably needs, from the archive and the scope's memories, into free space."""
+        _query("intent", intent)
+
+        def preload(edit: Edit) -> list[str]:
+            archived = archive.find(self._session, intent, _PRELOAD_CANDIDATES)
+            memories = self._memory.search(intent, self.scope, _PRELOAD_CANDIDATES)
+            # An archived copy of a memory may be out of date, so memories come only from the scope.
+            sources: list[list[tuple[Entry | str, str, float]]] = [
+                [(entry, text, score) for entry, text, score in archived if not entry.memory],
+                [(hit.id, hit.text, hit.score) for hit in memories],
+            ]
+            ranked = [
+                (rank, source, text)
+                for found in sources
+                for rank, (source, text, score) in enumerate(found)
+                if not rank or score >= _PRELOAD_RELEVANCE * found[0][2]
+            ]
+            return notes.preload(
+                edit, [(source, text) for _, source, text in sorted(ranked, key=lambda r: r[0])]
+            )
+
+        return self._items(self._session.change(preload, ("preload", intent)))
+
+    def stats(self) -> DeskStats:
+        return stats_of(self._session.current())
+
+    def items(self) -> list[DeskItem]:
+        """Everything on the desk and in its archive, oldest first."""
+        state = self._session.current()
+        return [
+            item_of(entry, state) for entry in self._session.catalogue() if entry.number <= state.head.items
+        ]
+
+    def delete(self) -> None:
+        """Erase the desk and its archive. It cannot be undone."""
+        self._session.stored.delete()
+
+    def append(self, *messages: Mapping[str, Any] | BaseModel, id: str | None = None) -> None:
+        """Add chat messages, in OpenAI's shape or with Anthropic's tool blocks."""
+        parsed = _parsed(messages)
+        self._session.change(
+            lambda edit: chat.append(edit, parsed), ("append", [m.digest for m in parsed]), _id(id)
+        )
+
+    def messages(self) -> list[Json]:
+        """What to send to the model: within the budget, and valid."""
+        return layout.messages(self._session.current())
+
+    def fit(self, messages: Iterable[Mapping[str, Any] | BaseModel]) -> list[Json]:
+        """What to send, given the whole history, which may have been edited or rewound meanwhile."""
+        parsed = _parsed(messages)
+        self._session.change(lambda edit: chat.fit(edit, parsed, self._session.catalogue), ("fit", object()))
+        return self.messages()
+
+    def anthropic_request(self) -> Json:
+        """`system` and `messages`, as Anthropic's `messages.create` takes them."""
+        prompt = layout.messages(self._session.current(), header_role="system")
+        pinned = [each for each in prompt if each["role"] in ("system", "developer")]
+        system = [part for each in pinned for part in _parts(each["content"])]
+        return {"messages": [each for each in prompt if each not in pinned]} | (
+            {"system": system} if system else {}
+        )
+
+    def tools(self, style: Literal["openai", "anthropic"] = "openai") -> list[Json]:
+        """The schemas of `desk_find` and `desk_recall`."""
+        if style not in ("openai", "anthropic"):
+            raise InvalidInputError("style: must be openai or anthropic")
+        return tools.schemas(style == "anthropic")
+
+    def run_tool(self, call: Mapping[str, Any] | BaseModel) -> Json:
+        """Answer the model's call to one of `tools()`, with a message for you to append.
+
+        A mistake in the model's arguments is explained in that message, so that it can try again.
+        """
+        asked = tools.read_call(call)
+        try:
+            content = self._run_find(asked) if asked.name == archive.FIND_TOOL else self._run_recall(asked)
+        except ValidationError as error:
+            content = f"Error: {explain(error)}"
+        except (InvalidInputError, NotFoundError) as error:
+            content = f"Error: {error}"
+        return message.answer(asked.id, content, asked.blocks)
+
+    def _run_find(self, call: ToolCall) -> str:
+        hits = self.find(tools.FindArguments.model_validate_json(call.arguments).query)
+        return (
+            "\n".join(f"[{hit.ref} {hit.label}] {hit.snippet}" for hit in hits) or "Nothing archived matches."
+        )
+
+    def _run_recall(self, call: ToolCall) -> str:
+        asked = tools.RecallArguments.model_validate_json(call.arguments)
+        ref = check_id(asked.ref.strip("[] ").partition(" ")[0], "ref")
+
+        # The page reaches the desk as the call's result, so it is not also put there as a note.
+        def load(edit: Edit) -> str:
+            entry, text = notes.page_of(edit, *self._session.item(ref), asked.page)
+            edit.head.loads += 1
+            return text if len(entry.cuts) == 1 else f"(page {asked.page} of {len(entry.cuts)})\n{text}"
+
+        return self._session.change(load, ("load", ref, asked.page))
+
+    def _items(self, refs: Sequence[str]) -> list[DeskItem]:
+        state = self._session.current()
+        return [item_of(entry, state) for entry in self._session.entries(refs).values()]
+
+
+def _text(name: str, text: object, blank: bool = False) -> str:
+    return check_text(name, text, MAX_DESK_ITEM_BYTES, blank=blank)
+
+
+def _query(name: str, text: object) -> str:
+    return check_text(name, text, _MAX_QUERY_BYTES)
+
+
+def _name(name: str, value: object) -> str | None:
+    return None if value is None else check_string(name, value, MAX_SCOPE_CHARS)
+
+
+def _id(id: object) -> str | None:
+    return None if id is None else check_id(id)
+
+
+def _parsed(messages: object) -> list[message.Message]:
+    if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
+        raise InvalidInputError(f"messages: must be a list, not {type(messages).__name__}")
+    return [message.parse(given, position) for position, given in enumerate(messages)]
+
+
+def _parts(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content

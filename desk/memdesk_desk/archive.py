@@ -1,0 +1,81 @@
+"""Finding things among a desk's evicted items."""
+
+import threading
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from memdesk_desk.session import Session
+from memdesk_desk.state import Entry, State
+from memdesk_recall.ranking import Bm25
+from memdesk_recall.terms import terms
+
+FIND_TOOL, RECALL_TOOL = "desk_find", "desk_recall"
+
+# A code is usually echoed by the short turns around the result that holds its details, so length is
+# penalised little, and results count for more.
+_LENGTH_PENALTY = 0.3
+_RESULT_WEIGHT = 1.5
+_SNIPPET_CHARS = 160
+
+
+class Match(NamedTuple):
+    entry: Entry
+    text: str
+    score: float
+
+
+class _Index:
+    """Originals never change and refs only grow, so a search has only the newest items to add."""
+
+    def __init__(self) -> None:
+        self.ranking = Bm25(b=_LENGTH_PENALTY)
+        self.weights: dict[str, float] = {}
+        self.items = 0
+        self.lock = threading.Lock()
+
+
+@lru_cache(maxsize=32)
+def _index_of(born: str) -> _Index:
+    return _Index()
+
+
+def on_desk(state: State, ref: str) -> bool:
+    return any(slot and slot.view == "whole" for slot in (state.slots.get(ref), state.slots.get(ref + "+")))
+
+
+def find(session: Session, query: str, limit: int) -> list[Match]:
+    state = session.current()
+    index = _index_of(state.head.born)
+    with index.lock:
+        refs = [f"r{number}" for number in range(index.items + 1, state.head.items + 1)]
+        for entry, text in session.texts(list(session.entries(refs).values())):
+            # What the desk's own tools answered is only an echo of other items.
+            if entry.ref not in index.weights and entry.label not in (FIND_TOOL, RECALL_TOOL):
+                index.ranking.add(entry.ref, terms(f"{entry.label}\n{text}"))
+                index.weights[entry.ref] = _RESULT_WEIGHT if entry.kind == "tool_result" else 1.0
+        index.items = max(index.items, state.head.items)
+        scores = {
+            ref: score * index.weights[ref] for ref, score in index.ranking.scores(terms(query)).items()
+        }
+    # Of equals, the latest is likeliest to be meant.
+    ranked = sorted(
+        (ref for ref in scores if not on_desk(state, ref)), key=lambda r: (-scores[r], -int(r[1:]))
+    )
+
+    def matches() -> Iterator[Match]:
+        for start in range(0, len(ranked), limit):
+            entries = session.entries(ranked[start : start + limit])
+            for entry, text in session.texts(list(entries.values())):
+                yield Match(entry, text, scores[entry.ref])
+
+    return list(islice(matches(), limit))
+
+
+def snippet(text: str, query: str) -> str:
+    """The stretch of the text around the longest word of the query that it holds."""
+    lowered = text.lower()
+    places = (lowered.find(word) for word in sorted(query.lower().split(), key=len, reverse=True))
+    start = max(0, next((place for place in places if place >= 0), 0) - _SNIPPET_CHARS // 4)
+    return " ".join(text[start : start + _SNIPPET_CHARS].split())

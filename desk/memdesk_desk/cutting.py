@@ -1,0 +1,55 @@
+"""Cutting text to a size: pointers, previews and pages. A cut never splits a character."""
+
+from memdesk_desk.tokens import Counter
+
+POINTER_BYTES = 49
+MAX_LABEL_CHARS = 200
+
+_JOINER = "\u200d"
+
+
+def default_label(text: str) -> str:
+    return " ".join(text[:400].split())[:60]
+
+
+def pointer(ref: str, label: str) -> str:
+    """One line, under 50 bytes."""
+    plain = " ".join("".join(c if c.isprintable() or c == _JOINER else " " for c in label).split())
+    plain = plain.replace("[", "(").replace("]", ")")
+    cut = plain.encode()[: POINTER_BYTES - len(f"[{ref} ]")].decode(errors="ignore").rstrip(f" {_JOINER}")
+    return f"[{ref} {cut}]" if cut else f"[{ref}]"
+
+
+def fitting(text: str, start: int, tokens: int, count: Counter) -> int:
+    """Where a stretch that begins at `start` ends if it is to take no more than `tokens`."""
+    low, step = start, max(tokens, 1)
+    while count(text[start : low + step]) <= tokens:
+        low += step
+        if low >= len(text):
+            return len(text)
+        step *= 2
+    high = min(low + step, len(text))
+    # Within a few percent is close enough, and saves counting.
+    while high - low > 1 + (low - start) // 32:
+        middle = (low + high) // 2
+        low, high = (middle, high) if count(text[start:middle]) <= tokens else (low, middle)
+    return low
+
+
+def preview(text: str, ref: str, tokens: int, count: Counter) -> str:
+    tail = f"\n[{ref} goes on]"
+    end = fitting(text, 0, tokens - count(tail), count)
+    return text if end == len(text) else text[:end].rstrip(_JOINER) + tail
+
+
+def page_ends(text: str, tokens: int, count: Counter) -> tuple[int, ...]:
+    ends = [0]
+    while len(ends) == 1 or ends[-1] < len(text):
+        start = ends[-1]
+        end = fitting(text, start, tokens, count)
+        if end < len(text):
+            # A line or a word ends a page if one is near. Every page holds at least one character.
+            near = end - (end - start) // 8
+            end = (text.rfind("\n", near, end) + 1) or (text.rfind(" ", near, end) + 1) or max(end, start + 1)
+        ends.append(end)
+    return tuple(ends[1:])

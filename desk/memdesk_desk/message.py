@@ -1,0 +1,229 @@
+"""Chat messages in OpenAI's and Anthropic's shapes: checking, reading and shortening them. Pure."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from pydantic import BaseModel
+
+from memdesk_desk.state import Role
+from memdesk_store.errors import InvalidInputError
+from memdesk_store.limits import MAX_DESK_ITEM_BYTES
+
+Json = dict[str, Any]
+
+NO_RESULT = "[No result was recorded for this call.]"
+
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "result",
+}
+_MEDIA = {"image", "image_url", "input_image", "input_audio", "audio", "file", "input_file", "document"}
+_TEXT = {"text", "input_text", "output_text"}
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """`calls` are (id, tool name). `from_user` also holds for a result that has a user's words in it."""
+
+    body: Json
+    json: str
+    digest: str
+    role: Role
+    calls: tuple[tuple[str, str], ...]
+    answers: tuple[str, ...]
+    from_user: bool
+    blocks: bool
+
+
+def encode(body: object) -> str:
+    return json.dumps(body, ensure_ascii=False, allow_nan=False)
+
+
+def parse(given: object, position: int) -> Message:
+    try:
+        return _parse(
+            given.model_dump(mode="json", exclude_unset=True) if isinstance(given, BaseModel) else given
+        )
+    except UnicodeEncodeError:
+        raise InvalidInputError(f"Message {position} holds a lone surrogate.") from None
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInputError(f"Message {position} is malformed: {error}") from None
+
+
+def _parse(given: object) -> Message:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"it must be a dict, not {type(given).__name__}")
+    text = encode(dict(given))
+    if len(text) > MAX_DESK_ITEM_BYTES or len(text.encode()) > MAX_DESK_ITEM_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_DESK_ITEM_BYTES:,} bytes")
+    body = json.loads(text)
+    role = _ROLES.get(body["role"]) if isinstance(body.get("role"), str) else None
+    if role is None:
+        raise ValueError(f"its role must be one of {', '.join(_ROLES)}")
+    if body.get("content") is None and role not in ("assistant", "result"):
+        raise ValueError("it has no content")
+    parts = _checked_parts(body.get("content"))
+    uses = [part for part in parts if part["type"] == "tool_use"]
+    results = [part for part in parts if part["type"] == "tool_result"]
+    tool_calls = body.get("tool_calls") or []
+    if not isinstance(tool_calls, list) or not all(isinstance(call, dict) for call in tool_calls):
+        raise TypeError("tool_calls must be a list of dicts")
+    if (uses or tool_calls) and role != "assistant":
+        raise ValueError("only an assistant message may call tools")
+    if results and role != "user":
+        raise ValueError("only a user message may hold tool_result blocks")
+    for result in results:
+        _checked_parts(result.get("content"))
+    calls = tuple((_id(call, "id", "a tool call"), _tool_name(call)) for call in uses + tool_calls)
+    answers = tuple(_id(result, "tool_use_id", "a tool_result block") for result in results)
+    if role == "result":
+        answers = (_id(body, "tool_call_id", "a tool message"),)
+    from_user = role == "user" and (not results or len(parts) > len(results))
+    digest = blake2b(json.dumps(body, sort_keys=True).encode(), digest_size=12).hexdigest()
+    return Message(
+        body, text, digest, "result" if answers else role, calls, answers, from_user, bool(uses or results)
+    )
+
+
+def _checked_parts(content: object) -> list[Json]:
+    if content is None or isinstance(content, str):
+        return []
+    if not isinstance(content, list):
+        raise TypeError(f"content must be a string, a list of parts or null, not {type(content).__name__}")
+    for part in content:
+        if not isinstance(part, dict) or not isinstance(part.get("type"), str):
+            raise TypeError("each part of its content must be a dict with a type")
+        if part["type"] in _TEXT and not isinstance(part.get("text"), str):
+            raise TypeError("a text part has no text")
+    return content
+
+
+def _id(holder: Json, name: str, what: str) -> str:
+    if not isinstance(value := holder.get(name), str) or not value:
+        raise ValueError(f"{what} has no {name}")
+    return value
+
+
+def _function(call: Json) -> Json:
+    return call["function"] if isinstance(call.get("function"), dict) else call
+
+
+def _tool_name(call: Json) -> str:
+    return str(_function(call).get("name", "tool"))
+
+
+def _leaves(content: object) -> Iterator[str | Json]:
+    """Each text, and each part that is neither text nor a container of parts."""
+    if isinstance(content, str):
+        yield content
+    for part in content if isinstance(content, list) else ():
+        if part["type"] == "tool_result":
+            yield from _leaves(part.get("content"))
+        else:
+            yield part["text"] if part["type"] in _TEXT else part
+
+
+def _is_media(part: Json) -> bool:
+    # A document given as text costs what its text costs.
+    source = part.get("source")
+    return part["type"] in _MEDIA and not (
+        isinstance(source, dict) and source.get("type") in ("text", "content")
+    )
+
+
+def media_count(body: Json) -> int:
+    return sum(isinstance(leaf, dict) and _is_media(leaf) for leaf in _leaves(body.get("content")))
+
+
+def readable(body: Json) -> str:
+    """What the message says, word for word. For a plain one, such as a tool result, exactly its content."""
+    lines = [
+        leaf if isinstance(leaf, str) else f"[{leaf['type']}]" if _is_media(leaf) else encode(leaf)
+        for leaf in _leaves(body.get("content"))
+    ]
+    for call in body.get("tool_calls") or ():
+        arguments = _function(call).get("arguments")
+        lines.append(f"{_tool_name(call)}({arguments if isinstance(arguments, str) else encode(call)})")
+    return "\n".join(lines)
+
+
+def rendered(body: Json) -> str:
+    """The message as text. All that it holds, bar media, is in here once, so this is what gets counted."""
+    rest = {
+        name: value for name, value in body.items() if name not in ("role", "content", "tool_calls") and value
+    }
+    parts = body["content"] if isinstance(body.get("content"), list) else ()
+    ids = [call["id"] for call in body.get("tool_calls") or ()]
+    ids += [part["tool_use_id"] for part in parts if part["type"] == "tool_result"]
+    ids += [rest.pop(name) for name in ("name", "tool_call_id") if isinstance(rest.get(name), str)]
+    return f"{' '.join([body['role'], *ids])}: {readable(body)}{' ' + encode(rest) if rest else ''}"
+
+
+def stubbed(body: Json, pointer: str) -> Json:
+    """A result with its pointer in place of what the tools returned."""
+    if body["role"] == "tool":
+        return body | {"content": pointer}
+    parts = [
+        part | {"content": pointer} if part["type"] == "tool_result" else part for part in body["content"]
+    ]
+    return body | {"content": parts}
+
+
+def piece_count(body: Json) -> int:
+    parts = body["content"] if isinstance(body.get("content"), list) else [None]
+    return max(1, len(parts) + len(body.get("tool_calls") or ()))
+
+
+def shortened(body: Json, cut: Callable[[str], str]) -> Json:
+    """The message with each text cut, and still valid: calls keep their ids, and arguments stay JSON."""
+
+    def text_of(content: object) -> str:
+        return cut(readable({"content": content}))
+
+    def part_of(part: Json) -> Json:
+        if part["type"] == "tool_result":
+            return part | {"content": text_of(part.get("content"))}
+        if part["type"] == "tool_use":
+            whole = encode(part.get("input"))
+            return part if cut(whole) == whole else part | {"input": {"preview": cut(whole)}}
+        if part["type"] in _TEXT:
+            return part | {"text": cut(part["text"])}
+        # Other parts, such as signed thinking, are refused by the provider if changed.
+        return {"type": "text", "text": text_of([part])} if part["type"] in _MEDIA else part
+
+    def call_of(call: Json) -> Json:
+        whole = _function(call).get("arguments")
+        if not isinstance(whole, str) or "function" not in call or cut(whole) == whole:
+            return call
+        return call | {"function": call["function"] | {"arguments": encode({"preview": cut(whole)})}}
+
+    short = dict(body)
+    if isinstance(content := body.get("content"), str):
+        short["content"] = cut(content)
+    elif content:
+        short["content"] = [part_of(part) for part in content]
+    if body.get("tool_calls"):
+        short["tool_calls"] = [call_of(call) for call in body["tool_calls"]]
+    return short
+
+
+def answer(call_id: str, content: str, blocks: bool) -> Json:
+    """A message that answers one call."""
+    if blocks:
+        return {
+            "role": "user",
+            "content": [{"type": "tool_result", "tool_use_id": call_id, "content": content}],
+        }
+    return {"role": "tool", "tool_call_id": call_id, "content": content}
+
+
+def as_one(results: list[Json]) -> Json:
+    """Anthropic wants all results of a message's calls in the next message, ahead of anything else."""
+    parts = [part for result in results for part in result["content"]]
+    return results[0] | {"content": sorted(parts, key=lambda part: part["type"] != "tool_result")}

@@ -1,0 +1,143 @@
+"""What an owner does to a desk, apart from the chat: put, recall, preload, focus, pin and epochs. Pure."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from memdesk_desk import layout, policy
+from memdesk_desk.cutting import page_ends
+from memdesk_desk.edit import Edit, capacity
+from memdesk_desk.state import Big, Entry
+from memdesk_store.errors import InvalidInputError
+
+EPOCHS_SHOWN = 3
+MEMORY_LABEL = "memory"
+
+_PAGE_SHARE = 0.4
+
+
+def put(edit: Edit, entry: Entry, text: str, awaited: bool) -> None:
+    size = layout.cost(entry, "note", text, edit.count)
+    edit.admit(edit.place(replace(entry, size=size), "note", text, size, awaited=awaited))
+
+
+def page_of(edit: Edit, entry: Entry, text: str, page: int) -> tuple[Entry, str]:
+    """The entry with its pages fixed, and one of them. They are cut anew only if they no longer fit."""
+    tokens = max(1, int(_PAGE_SHARE * capacity(edit.state)) - layout.cost(entry, "note", "", edit.count))
+    cuts = entry.cuts
+    if not cuts or (page == 1 and edit.count(text[: cuts[0]]) > 1.5 * tokens):
+        cuts = page_ends(text, tokens, edit.count)
+    if page > len(cuts):
+        raise InvalidInputError(f"page: {entry.ref} has {len(cuts)} page{'s' * (len(cuts) > 1)}")
+    entry = edit.entries[entry.ref] = replace(entry, cuts=cuts)
+    for key in (entry.ref, entry.ref + "+"):
+        if slot := edit.slots.get(key):
+            edit.update(slot, entry=replace(slot.entry, cuts=cuts))
+    return entry, text[cuts[page - 2] if page > 1 else 0 : cuts[page - 1]]
+
+
+def recall(edit: Edit, entry: Entry, text: str, page: int) -> tuple[str, int]:
+    """Returns the page and the number of pages."""
+    entry, shown = page_of(edit, entry, text, page)
+    turn, pages = edit.head.turn, len(entry.cuts)
+    slot = edit.slots.get(entry.ref)
+    if slot and slot.view == "whole":
+        edit.head.tick += 1
+        used = replace(slot.entry, used_at=edit.now)
+        edit.update(slot, entry=used, tick=edit.head.tick, turn=turn, recalled=turn, preloaded=False)
+        return shown, pages
+    # A message cannot go back to its place in the chat, so it comes back as a note at the end.
+    marked = shown if pages == 1 else f"(page {page} of {pages})\n{shown}"
+    edit.head.loads += 1
+    edit.place(
+        entry,
+        "note",
+        marked,
+        layout.cost(entry, "note", marked, edit.count),
+        _note_key(entry),
+        view="whole" if pages == 1 else "page",
+        recalled=turn,
+        awaited=bool(slot and slot.awaited),
+    )
+    edit.settle()
+    return shown, pages
+
+
+def preload(edit: Edit, wanted: Iterable[tuple[Entry | str, str]]) -> list[str]:
+    """Each is an archived entry or a memory's id, with its text, best first. Returns the refs loaded."""
+    room, refs = policy.preload_room(edit.slots.values(), capacity(edit.state)), []
+    present = {slot.entry.memory for slot in edit.slots.values()}
+    for source, text in wanted:
+        if isinstance(source, str):
+            # The label shows nothing of the memory, so no pointer can outlive a forget with its words.
+            entry = Entry(f"r{edit.head.items + 1}", "source", MEMORY_LABEL, 0, edit.now, memory=source)
+        else:
+            entry = source
+        there = edit.slots.get(entry.ref)
+        if source in present or _note_key(entry) in edit.slots or (there and there.view == "whole"):
+            continue
+        if (size := layout.cost(entry, "note", text, edit.count)) <= room:
+            if isinstance(source, str):
+                entry = replace(edit.enter(text, "source", MEMORY_LABEL, memory=source), size=size)
+            edit.place(entry, "note", text, size, _note_key(entry), preloaded=True)
+            edit.head.loads += 1
+            room -= size
+            refs.append(entry.ref)
+    return refs
+
+
+def focus(edit: Edit, task: str | None, agent: str | None) -> None:
+    head = edit.head
+    if head.agent not in (None, agent):
+        # An agent's pause begins now, however long ago its context was put here.
+        for slot in list(edit.slots.values()):
+            if slot.entry.kind == "agent_context" and slot.entry.agent == head.agent:
+                head.tick += 1
+                edit.update(slot, turn=head.turn, tick=head.tick)
+    head.task, head.agent = task, agent
+    edit.settle()
+
+
+def set_big(edit: Edit, big: Big) -> None:
+    """Whatever text this takes off the big desk goes to the archive."""
+    old = edit.state.big
+    first = old.epoch - len(old.directories) + 1
+    texts = {
+        "earlier identity": old.identity,
+        "earlier index": old.index,
+        f"epoch {old.epoch} summary": old.summary,
+    }
+    texts |= {f"epoch {n} directory": text for n, text in enumerate(old.directories, first)}
+    for label, text in texts.items():
+        if text and text not in (big.identity, big.index, big.summary, *big.directories):
+            entry = edit.enter(text, "source", label)
+            edit.point_to(edit.archive(replace(entry, size=layout.cost(entry, "note", text, edit.count))))
+    edit.state.big = big
+    edit.head.big_size = layout.big_cost(big, edit.head.budget, edit.count)
+    edit.settle()
+
+
+def roll_epoch(edit: Edit, summary: str, directory: str, covers: int | None) -> None:
+    """`covers` is the count of evictions that the summary takes in; None means all so far."""
+    big = edit.state.big
+    edit.head.summarised = edit.head.evictions if covers is None else covers
+    directories = (*big.directories, directory)[-EPOCHS_SHOWN:]
+    set_big(edit, replace(big, summary=summary, directories=directories, epoch=big.epoch + 1))
+
+
+def resize(edit: Edit, budget: int, reserve: int, counter: str) -> None:
+    """`counter` names the counter in use, or the stored one to leave the sizes as they are."""
+    head = edit.head
+    recount, rebudget = counter != head.counter, budget != head.budget
+    if recount:
+        for slot in list(edit.slots.values()):
+            size = layout.cost(slot.entry, slot.role, slot.shown, edit.count)
+            edit.update(slot, size=size + (layout.unanswered_cost(slot, edit.count) if slot.abandoned else 0))
+    head.budget, head.reserve, head.counter = budget, reserve, counter
+    if recount or rebudget:
+        head.big_size = layout.big_cost(edit.state.big, budget, edit.count)
+        edit.set_pointers([(line, edit.count(line + "\n") + 1) for line, _ in head.pointers])
+    edit.settle()
+
+
+def _note_key(entry: Entry) -> str:
+    return entry.ref + "+" if entry.digest else entry.ref

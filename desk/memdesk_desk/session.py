@@ -1,0 +1,168 @@
+"""A desk in Redis: this process's copy of it, and the commit of an edit against its revision."""
+
+import json
+import os
+import random
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from hashlib import blake2b
+from time import monotonic, sleep, time
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from memdesk_desk import layout, message, notes
+from memdesk_desk.edit import Edit
+from memdesk_desk.state import Big, Entry, Head, Slot, State
+from memdesk_desk.tokens import Counter, estimate_tokens
+from memdesk_store.desks import Call, DeskStore
+from memdesk_store.errors import ConflictError, InvalidInputError, NotFoundError, StoreUnavailableError
+
+T = TypeVar("T")
+
+DEFAULT_BUDGET = 32_000
+
+_HEAD, _BIG, _SLOT, _ENTRY = TypeAdapter(Head), TypeAdapter(Big), TypeAdapter(Slot), TypeAdapter(Entry)
+_PROBES = ("The quick brown fox jumps over it. " * 9, '{"id": "ZX-40417",\n "城市": ["苏州", 3.14]}' * 5)
+_PATIENCE_SECONDS = 30
+
+
+class Session:
+    def __init__(self, stored: DeskStore, counter: Counter | None) -> None:
+        self.stored = stored
+        self.count = counter or estimate_tokens
+        self._own_counter = counter is not None
+        self._counter_name = _name_of(self.count)
+        self._lock = threading.RLock()
+        self._revision = ""
+        self._state = self._blank(DEFAULT_BUDGET, 0)
+        self._unconfirmed: tuple[str, str] | None = None
+
+    def open(self, budget: int | None, reserve: int | None, create: bool) -> None:
+        """A desk opened without a counter keeps its sizes, so that looking at one changes nothing."""
+
+        def resize(edit: Edit) -> None:
+            head = edit.head
+            if not self._revision and not create:
+                raise NotFoundError(
+                    f"There is no desk for the session {self.stored.session!r} in this scope."
+                )
+            counter = self._counter_name if self._own_counter else head.counter
+            wanted = (budget or head.budget, head.reserve if reserve is None else reserve, counter)
+            if wanted != (head.budget, head.reserve, head.counter):
+                notes.resize(edit, *wanted)
+
+        self.change(resize, ("open",))
+
+    def current(self) -> State:
+        """The desk as it is in Redis now. It is never changed in place."""
+        with self._lock:
+            self._refresh("")
+            return self._state
+
+    def change(self, apply: Callable[[Edit], T], what: tuple[object, ...], id: str | None = None) -> T:
+        """Apply an edit, afresh if another writer came first, and return its answer, which must suit JSON.
+
+        `what` tells this call from others. A call that is made again under the same `id`, or as the next
+        one after an outage hid its outcome, gets the first answer and does not act twice.
+        """
+        signature = blake2b(repr(what).encode(), digest_size=8).hexdigest()
+        with self._lock:
+            retried = (
+                self._unconfirmed[1] if self._unconfirmed and self._unconfirmed[0] == signature else None
+            )
+            call_id = f"id:{id}" if id else retried or os.urandom(8).hex()
+            give_up, pause = monotonic() + _PATIENCE_SECONDS, 0.001
+            while True:
+                if earlier := self._refresh(call_id):
+                    first_signature, answer = json.loads(earlier)
+                    if first_signature != signature:
+                        raise ConflictError(f"The id {id} was used for another call on this desk.")
+                    break
+                edit = Edit(self._state, self.count, time())
+                answer = apply(edit)
+                try:
+                    if self._commit(edit, Call(call_id, bool(id), json.dumps([signature, answer]))):
+                        break
+                except StoreUnavailableError:
+                    self._unconfirmed = (signature, call_id)
+                    raise
+                if monotonic() > give_up:
+                    raise ConflictError(
+                        "Other writers kept changing the desk. Nothing was changed; try again."
+                    )
+                sleep(random.uniform(0, pause := min(2 * pause, 0.05)))
+            self._unconfirmed = None
+            return answer  # type: ignore[no-any-return]
+
+    def entries(self, refs: Sequence[str]) -> dict[str, Entry]:
+        return {ref: _ENTRY.validate_json(raw) for ref, raw in self.stored.get("catalogue", refs).items()}
+
+    def catalogue(self) -> list[Entry]:
+        entries = map(_ENTRY.validate_json, dict(self.stored.scan("catalogue")).values())
+        return sorted(entries, key=lambda entry: entry.number)
+
+    def texts(self, entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
+        """Each entry with what it says, leaving out any that was erased meanwhile."""
+        for start in range(0, len(entries), 100):
+            page = entries[start : start + 100]
+            originals = self.stored.get("originals", [entry.ref for entry in page])
+            for entry in page:
+                if (original := originals.get(entry.ref)) is not None:
+                    yield entry, message.readable(json.loads(original)) if entry.digest else original
+
+    def item(self, ref: str) -> tuple[Entry, str]:
+        for found in self.texts(list(self.entries([ref]).values())):
+            return found
+        raise NotFoundError(f"There is no item with ref {ref} on this desk.")
+
+    def _blank(self, budget: int, reserve: int) -> State:
+        size = layout.big_cost(Big(), budget, self.count)
+        return State(Head(os.urandom(8).hex(), budget, reserve, self._counter_name, size))
+
+    def _refresh(self, call_id: str) -> str | None:
+        revision, contents, answer = self.stored.read(self._revision, call_id)
+        if contents:
+            slots = sorted(map(_SLOT.validate_json, contents.slots), key=lambda slot: slot.position)
+            head, big = _HEAD.validate_json(contents.head), _BIG.validate_json(contents.big or "{}")
+            self._state = State(head, big, {slot.key: slot for slot in slots})
+        elif revision != self._revision:
+            # It was deleted. The next write begins it anew.
+            self._state = self._blank(self._state.head.budget, self._state.head.reserve)
+        self._revision = revision
+        return answer
+
+    def _commit(self, edit: Edit, call: Call) -> bool:
+        old, new = self._state, edit.state
+        changes: list[tuple[str, str, str | bytes]] = [
+            ("slots", key, _dump(_SLOT, slot))
+            for key, slot in new.slots.items()
+            if old.slots.get(key) is not slot
+        ]
+        changes += [("slots", key, "") for key in old.slots.keys() - new.slots.keys()]
+        changes += [("catalogue", ref, _dump(_ENTRY, entry)) for ref, entry in edit.entries.items()]
+        changes += [("originals", ref, text) for ref, text in edit.originals.items()]
+        if new.big != old.big:
+            changes.append(("head", "big", _dump(_BIG, new.big)))
+        if not changes and new.head == old.head and self._revision and not call.chosen:
+            return True
+        changes.append(("head", "head", _dump(_HEAD, new.head)))
+        preloads = {
+            ref: entry.memory for ref, entry in edit.entries.items() if entry.memory and ref in edit.originals
+        }
+        revision = os.urandom(8).hex()
+        if committed := self.stored.commit(self._revision, revision, call, changes, preloads):
+            self._state, self._revision = new, revision
+        return committed
+
+
+def _dump(adapter: TypeAdapter[Any], value: object) -> bytes:
+    return adapter.dump_json(value, exclude_defaults=True)
+
+
+def _name_of(counter: Counter) -> str:
+    """A counter is known by how it counts, which holds across processes."""
+    counts = [counter(probe) for probe in _PROBES] if callable(counter) else [None]
+    if not all(isinstance(count, int) and count >= 0 for count in counts):
+        raise InvalidInputError("counter: must be a function from a string to a whole number of tokens")
+    return ",".join(map(str, counts))

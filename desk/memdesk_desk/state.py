@@ -1,0 +1,102 @@
+"""A desk as plain data. Field names are part of the stored format."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+Kind = Literal["reasoning", "tool_result", "source", "agent_context"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+# A "page" was recalled from a long item and a "preview" stands for one. A "stub" is a chat's
+# tool result reduced to its pointer, which keeps its call valid.
+View = Literal["whole", "page", "preview", "stub"]
+# A "note" is anything that is not a chat message. A "result" answers tool calls.
+Role = Literal["note", "system", "user", "assistant", "result"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An item in the catalogue. Its original never changes."""
+
+    ref: str
+    kind: Kind
+    label: str
+    size: int
+    used_at: float
+    importance: float = 0.5
+    task: str | None = None
+    agent: str | None = None
+    digest: str | None = None  # set for a chat message, whose original is JSON
+    memory: str | None = None  # the id of the memory that it is a copy of
+    evicted_at: float | None = None
+    eviction: int = 0  # the desk's count of evictions, as of this item's last
+    cuts: tuple[int, ...] = ()  # where each page ends, fixed at the first recall
+
+    @property
+    def number(self) -> int:
+        return int(self.ref[1:])
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """Something on the desk. `key` is the ref, or for a chat message recalled as a note, the ref and "+"."""
+
+    key: str
+    entry: Entry
+    role: Role
+    shown: str  # text, or for a message its JSON
+    size: int
+    position: int
+    tick: int  # when it was last used, in steps
+    turn: int  # and in turns
+    view: View = "whole"
+    awaited: bool = False
+    preloaded: bool = False
+    recalled: int = -1  # the turn in which it was
+    leading: bool = False  # a system message that opens the chat
+    call: str | None = None  # for a result, the key of the message that made the call
+    unanswered: tuple[str, ...] = ()  # for that message, its calls without a result
+    abandoned: bool = False  # the chat went on without them
+
+
+@dataclass(frozen=True, slots=True)
+class Big:
+    """The big desk, but for a chat's system messages. `directories` are those of the latest epochs."""
+
+    identity: str = ""
+    index: str = ""
+    summary: str = ""
+    directories: tuple[str, ...] = ()
+    epoch: int = 0
+
+
+@dataclass(slots=True)
+class Head:
+    born: str
+    budget: int
+    reserve: int = 0
+    counter: str = ""  # tells the counter that measured the sizes
+    big_size: int = 0
+    items: int = 0
+    tick: int = 0
+    turn: int = 0
+    task: str | None = None
+    agent: str | None = None
+    pointers: tuple[tuple[str, int], ...] = ()  # with their sizes, oldest first
+    evictions: int = 0
+    loads: int = 0
+    summarised: int = 0  # the count of evictions that the epochs cover
+    # The chat: its messages after the leading system ones, as a count and a running hash.
+    length: int = 0
+    chain: str = ""
+    chat_turns: int = 0
+    last_user: str | None = None
+    last_assistant: str | None = None
+    blocks: bool = False  # it has Anthropic's tool blocks
+    lost_calls: tuple[str, ...] = ()  # unanswered calls that have left the desk
+
+
+@dataclass(slots=True)
+class State:
+    head: Head
+    big: Big = Big()
+    slots: dict[str, Slot] = field(default_factory=dict)  # in order of position
