@@ -12,11 +12,12 @@ hypothesis_settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path):
-    """No test sees the developer's settings or home."""
+    """No test sees the developer's settings or home, and none loads a model unless it asks for one."""
     for name in list(os.environ):
         if name.startswith(("MEMDESK_", "CELERY_")) and name != "MEMDESK_SERVER_BINARY":
             monkeypatch.delenv(name)
     monkeypatch.setenv("MEMDESK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("MEMDESK_EMBEDDER", "none")
 
 
 @pytest.fixture(scope="session")

@@ -49,6 +49,11 @@ SCOPE_KEYS = (
     "runs",  # lexical set: tidy run, row that it merged
     "audit",  # stream
     "mentions",  # lexical set: id, audit entry that names it
+    "changed",  # sorted set: id -> the number of its latest change of status or place
+    "postings",  # hash: term, or "term \n block" -> packed postings
+    "row_terms",  # hash: sequence number -> where that row's postings lie
+    "lineage",  # string: each row's parent and minute of creation, by sequence number
+    "embedders",  # hash: digest of a model's name -> JSON of its name, size and cursor
     "desks",  # hash: digest -> session
     "preloads",  # lexical set: id, desk that holds it, ref there
 )
@@ -99,6 +104,11 @@ def desk_key(scope: ScopeKeys, desk: str, name: str) -> str:
     if name not in DESK_KEYS:
         raise KeyError(name)
     return f"{scope['desks']}:{desk}:{name}"
+
+
+def vectors_key(scope: ScopeKeys, model: str) -> str:
+    """A hash: sequence number -> vector, from the model with this digest."""
+    return f"{scope['embedders']}:{model}"
 
 
 def shard_keys(name: str) -> list[str]:

@@ -60,6 +60,12 @@ class Row(Model):
     expires_at: datetime | None
 
 
+class Hit(Row):
+    """A row that a search found. A higher `score` is better; scores of different searches do not compare."""
+
+    score: float
+
+
 class Forgotten(Model):
     """`kept` names rows that still hold the text: a longer row, or a copy that was reverted.
 

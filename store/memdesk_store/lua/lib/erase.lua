@@ -1,4 +1,4 @@
--- include: groups, audit, desks
+-- include: groups, audit, desks, postings, vectors
 -- The equal child that lives longest, so that a run of expiring copies is re-homed only once.
 local function heir_among(row, orphans)
   local heir
@@ -37,6 +37,10 @@ local function erase(row, reason)
   end
   for _, key in ipairs{K.states, K.texts, K.attributes} do call('HDEL', key, row.id) end
   call('ZREM', K.expiry, row.id)
+  call('ZREM', K.changed, row.id)
+  unpost(row.seq)
+  if call('STRLEN', K.lineage) > row.seq * 8 then call('SETRANGE', K.lineage, row.seq * 8, string.rep('\0', 8)) end
+  for _, model in ipairs(call('HKEYS', K.embedders)) do call('HDEL', vectors_key(model), row.seq) end
   unload(row.id)
   call('HSET', K.erased, row.id, row.audit)
   audit{action = 'memory.forget', decision = 'erase', reason = reason, row = row.id}

@@ -76,6 +76,9 @@ local function move(row, status, under)
   row.status, row.parent, row.link, row.why, row.run = status, under.parent, under.link, under.why, under.run
   index(row)
   if status == 'active' then cache_reordered() end
+  -- Indexes find new rows by sequence number, and older ones that moved by this.
+  call('ZADD', K.changed, call('HINCRBY', K.meta, 'changes', 1), row.id)
+  due_at(NOW)
 end
 
 local function place_of(row)

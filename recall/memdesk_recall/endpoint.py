@@ -1,0 +1,31 @@
+"""The client for an OpenAI-compatible API, which every remote model shares."""
+
+from typing import TYPE_CHECKING
+
+from memdesk_store.errors import ConfigurationError
+from memdesk_store.settings import Settings
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+# A model setting that begins so names a model at the endpoint.
+PREFIX = "openai:"
+
+
+def client(settings: Settings) -> "OpenAI":
+    """It retries time-outs and statuses 408, 409, 429 and 5xx, backing off and heeding Retry-After."""
+    try:
+        from openai import OpenAI, OpenAIError
+    except ImportError:
+        raise ConfigurationError("A remote model needs memdesk's `openai` extra.") from None
+    key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else None
+    try:
+        return OpenAI(
+            base_url=settings.openai_base_url,
+            # Given no key the client sends OPENAI_API_KEY, which was not meant for another host.
+            api_key=key or ("none" if settings.openai_base_url else None),
+            timeout=settings.openai_timeout_seconds,
+            max_retries=settings.openai_retries,
+        )
+    except OpenAIError:
+        raise ConfigurationError("Set MEMDESK_OPENAI_API_KEY or MEMDESK_OPENAI_BASE_URL.") from None

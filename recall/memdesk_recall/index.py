@@ -1,0 +1,99 @@
+"""Keeps a scope's keyword index up with its rows. `ingest` does none of this."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from time import monotonic
+from typing import NamedTuple
+
+from memdesk_recall import terms as analyser
+from memdesk_recall.backlog import Position, next_batch
+from memdesk_recall.filters import facets, minute
+from memdesk_store import rows
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.rows import Stored
+from memdesk_store.store import Store
+
+# A row's postings are added in one script and erased in one, so they are bounded.
+MAX_ROW_TERMS = 20_000
+_BATCH_ROWS = 200
+_SCRIPT_POSTINGS = 2_000
+
+
+class State(NamedTuple):
+    """The index has seen the scope, as it was `born`, up to `at`. It holds `rows` with `length` terms."""
+
+    born: str
+    analyser: int
+    at: Position
+    goal: Position
+    rows: int
+    length: int
+
+    @property
+    def current(self) -> bool:
+        return self.at.reaches(self.goal)
+
+
+class Entry(NamedTuple):
+    id: str
+    seq: int
+    minute: int
+    length: int
+    counts: dict[str, int]
+
+    @classmethod
+    def of(cls, row: Stored) -> "Entry":
+        # A copy says nothing that its parent does not, but it may bring tags and metadata.
+        found = [] if row.state.get("link") == "copy" else analyser.terms(row.text)
+        counts = dict(islice(Counter(found).items(), MAX_ROW_TERMS))
+        marks = facets(row.attributes.get("tags", ()), row.attributes.get("metadata", {}))
+        created = minute(int(row.state["created"]))
+        return cls(row.id, row.seq, created, len(found), counts | dict.fromkeys(marks, 1))
+
+
+def state(store: Store, scope: ScopeKeys) -> State:
+    fields = ("analyser", "indexed", "indexed_change", "seq", "changes", "posted_rows", "posted_terms")
+    born, *numbers = store.call("HMGET", scope["meta"], "born", *fields)
+    version, seq, change, latest, changes, count, length = (int(number or 0) for number in numbers)
+    at = Position(seq, change) if version >= analyser.VERSION else Position()
+    return State(born or "", version, at, Position(latest, changes), count, length)
+
+
+def catch_up(store: Store, scope: ScopeKeys, seconds: float = float("inf")) -> State:
+    """Index what was there when the call began, or as much as fits in about this long."""
+    stop = monotonic() + seconds
+    first = now = state(store, scope)
+    while now.born == first.born and now.analyser <= analyser.VERSION and not now.at.reaches(first.goal):
+        ids, after = next_batch(store, scope, now.at, now.goal, rows.STATUSES, _BATCH_ROWS)
+        parts = list(_parts(map(Entry.of, rows.read(store, scope, ids))))
+        for part in parts:
+            store.run(
+                "post", scope, now.born, analyser.VERSION, *(after if part is parts[-1] else now.at), *part
+            )
+        now = state(store, scope)
+        if monotonic() > stop:
+            break
+    return now._replace(goal=first.goal) if now.born == first.born else now
+
+
+def unindexed(store: Store, scope: ScopeKeys, known: State) -> Iterator[Entry]:
+    """What `catch_up` would add, for a server that takes no writes."""
+    at = known.at
+    while not at.reaches(known.goal):
+        ids, at = next_batch(store, scope, at, known.goal, rows.STATUSES, _BATCH_ROWS)
+        yield from map(Entry.of, rows.read(store, scope, ids))
+
+
+def _parts(entries: Iterator[Entry]) -> Iterator[list[str | int]]:
+    """The arguments of one or more short scripts."""
+    part: list[str | int] = []
+    size = 0
+    for entry in entries:
+        if part and size + len(entry.counts) > _SCRIPT_POSTINGS:
+            yield part
+            part, size = [], 0
+        counts = " ".join(f"{term} {count}" for term, count in entry.counts.items())
+        part += (entry.id, entry.minute, entry.length, counts)
+        size += len(entry.counts)
+    yield part

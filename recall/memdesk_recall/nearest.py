@@ -1,0 +1,100 @@
+"""A copy of a scope's vectors in this process, for exact nearest neighbours by one matrix product."""
+
+import os
+from collections.abc import Sequence
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memdesk_recall.backlog import Position, next_batch
+from memdesk_recall.embedders import Matrix
+from memdesk_recall.vectors import STORED_AS, State
+from memdesk_store import rows
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.store import Store
+
+# The copy in use is kept whatever its size.
+MAX_BYTES = 512 * 2**20
+_MAX_COPIES = 1_000
+_PAGE = 2_000
+
+
+class Space(NamedTuple):
+    """Rising sequence numbers and their vectors. Some of the rows may have been merged or erased since."""
+
+    seqs: NDArray[Any]
+    matrix: Matrix
+
+
+class _Copy:
+    def __init__(self, begun: str, size: int) -> None:
+        self.begun, self.at, self.rows = begun, Position(), 0
+        self.lock = Lock()
+        self.seqs: NDArray[Any] = np.empty(0, np.uint32)
+        self.matrix: Matrix = np.empty((0, size), np.float32)
+
+    def refresh(self, store: Store, scope: ScopeKeys, known: State) -> Space:
+        while not self.at.reaches(known.at):
+            if self.at.seq < known.at.seq:
+                after = self.at._replace(seq=min(self.at.seq + _PAGE, known.at.seq))
+                seqs = np.arange(self.at.seq + 1, after.seq + 1)
+            else:
+                ids, after = next_batch(store, scope, self.at, known.at, (), _PAGE)
+                moved = [row.seq for row in rows.read(store, scope, ids, text=False) if row.seq <= after.seq]
+                seqs = np.setdiff1d(moved, self.seqs[: self.rows]).astype(np.uint32)
+            self._add(fetch(store, known, seqs.tolist()), known.rows)
+            self.at = after
+        return Space(self.seqs[: self.rows], self.matrix[: self.rows])
+
+    def _add(self, new: Space, expected: int) -> None:
+        """Rows that were handed out are never written over, so readers need no lock."""
+        start, end = self.rows, self.rows + len(new.seqs)
+        if end > len(self.seqs):
+            room = max(end, expected) * 9 // 8
+            seqs, matrix = np.zeros(room, np.uint32), np.zeros((room, self.matrix.shape[1]), np.float32)
+            seqs[:start], matrix[:start] = self.seqs[:start], self.matrix[:start]
+            self.seqs, self.matrix = seqs, matrix
+        self.seqs[start:end], self.matrix[start:end], self.rows = new.seqs, new.matrix, end
+        if 0 < start < end and new.seqs[0] < self.seqs[start - 1]:
+            order = np.argsort(self.seqs[:end])
+            self.seqs, self.matrix = self.seqs[order], self.matrix[order]
+
+
+_copies: dict[tuple[str, str], _Copy] = {}
+_choosing = Lock()
+# A thread of the parent may have been half way through a refresh.
+os.register_at_fork(
+    before=_choosing.acquire, after_in_parent=_choosing.release, after_in_child=_choosing.release
+)
+os.register_at_fork(after_in_child=_copies.clear)
+
+
+def space(store: Store, scope: ScopeKeys, known: State) -> Space:
+    """Only the vectors that are new since the last call are read."""
+    with _choosing:
+        copy = _copies.pop((store.address, known.key), None)
+        # Erased rows are not tracked one by one: the copy is made again when they add up.
+        if (
+            not copy
+            or (copy.begun, copy.matrix.shape[1]) != (known.begun, known.size)
+            or copy.rows > 1.1 * known.rows
+        ):
+            copy = _Copy(known.begun, known.size)
+        while (
+            len(_copies) >= _MAX_COPIES or sum(other.matrix.nbytes for other in _copies.values()) > MAX_BYTES
+        ):
+            del _copies[next(iter(_copies))]
+        _copies[store.address, known.key] = copy
+    with copy.lock:
+        return copy.refresh(store, scope, known)
+
+
+def fetch(store: Store, known: State, seqs: Sequence[int]) -> Space:
+    """Those of the rows that have a vector."""
+    values = store.call("HMGET", known.key, *seqs, raw=True) if seqs else []
+    width = known.size * np.dtype(STORED_AS).itemsize
+    found = {seq: value for seq, value in zip(seqs, values, strict=True) if value and len(value) == width}
+    matrix = np.frombuffer(b"".join(found.values()), STORED_AS).reshape(len(found), known.size)
+    return Space(np.array(list(found), np.uint32), matrix.astype(np.float32))

@@ -1,0 +1,91 @@
+"""Search: rank rows, then read the groups that answer for the best of them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from memdesk_recall import index, postings
+from memdesk_recall.filters import Filter
+from memdesk_recall.ranking import rarity
+from memdesk_recall.scores import Scores, best_first, bm25
+from memdesk_recall.terms import terms
+from memdesk_store import rows
+from memdesk_store.connection import StoreTimeoutError
+from memdesk_store.errors import StoreUnavailableError
+from memdesk_store.keys import ScopeKeys, scope_keys
+from memdesk_store.models import Hit
+from memdesk_store.store import Store
+
+MAX_QUERY_TERMS = 1_000
+_SCRIPT_ROWS = 500
+
+
+def search(
+    store: Store, scope: str, query: str, wanted: Filter, history: bool, offset: int, limit: int
+) -> list[Hit]:
+    keys = scope_keys(scope)
+    known = caught_up(store, keys)
+    scores = _by_keywords(store, keys, known, query)
+    if wanted and known.current and len(scores.seqs) > offset + limit:
+        scores = scores.only(postings.may_pass(store, keys, wanted, scores.seqs))
+    ranked = _ranked_survivors(store, keys, scores, history, offset + limit)
+    if not wanted:
+        ranked, offset = islice(ranked, offset, None), 0
+
+    hits: list[Hit] = []
+    while len(hits) < offset + limit and (page := dict(islice(ranked, offset + limit - len(hits)))):
+        for row in rows.read_groups(store, keys, list(page)):
+            # It may have been merged or replaced since it was ranked.
+            if (row.active or (history and row.id == row.root_id)) and wanted.admits(row):
+                hits.append(Hit(**dict(row.to_row(scope)), score=page[row.id]))
+    return hits[offset:]
+
+
+def caught_up(store: Store, scope: ScopeKeys) -> index.State:
+    try:
+        return index.catch_up(store, scope)
+    except StoreTimeoutError:
+        raise
+    except StoreUnavailableError:
+        return index.state(store, scope)  # A full or read-only server can still be read.
+
+
+def survivors(store: Store, scope: ScopeKeys, seqs: Sequence[int], history: bool = False) -> dict[int, str]:
+    """The id that answers for each of these rows, leaving out those that are gone."""
+    found: dict[int, str] = {}
+    for start in range(0, len(seqs), _SCRIPT_ROWS):
+        chunk = seqs[start : start + _SCRIPT_ROWS]
+        ids = store.run("survivors", scope, int(history), *chunk)
+        found.update((seq, id) for seq, id in zip(chunk, ids, strict=True) if id)
+    return found
+
+
+def _ranked_survivors(
+    store: Store, scope: ScopeKeys, scores: Scores, history: bool, expected: int
+) -> Iterator[tuple[str, float]]:
+    """A group scores what its best row does."""
+    seen: set[str] = set()
+    for run in best_first(scores, expected + 2):
+        ids = survivors(store, scope, [seq for seq, _ in run], history)
+        for seq, score in run:
+            if (id := ids.get(seq)) and id not in seen:
+                seen.add(id)
+                yield id, score
+
+
+def _by_keywords(store: Store, scope: ScopeKeys, known: index.State, query: str) -> Scores:
+    asked = list(islice(dict.fromkeys(terms(query)), MAX_QUERY_TERMS))
+    found = postings.read(store, scope, postings.heads(store, scope, asked))
+    total, length = known.rows, known.length
+    extra: dict[str, list[tuple[int, int, int]]] = {}
+    for entry in index.unindexed(store, scope, known):
+        total, length = total + bool(entry.length), length + entry.length
+        for term in entry.counts.keys() & asked:
+            extra.setdefault(term, []).append(
+                (entry.seq, min(entry.counts[term], 255), min(entry.length, 65535))
+            )
+    for term, more in extra.items():
+        found[term] = np.unique(np.array([*found.get(term, ()), *more], postings.POSTING))
+    weighted = [(rarity(len(holders), total), holders) for holders in found.values()]
+    return bm25(weighted, max(length, 1) / max(total, 1))
