@@ -26,6 +26,10 @@ class Chore:
         self._name, self._work, self._pause = name, work, pause
         self._reset()
 
+    @property
+    def stopped(self) -> bool:
+        return self._stopped.is_set()
+
     def poke(self) -> None:
         if self._pid != os.getpid():
             self._reset()

@@ -31,6 +31,9 @@ _BREAKER_SECONDS = 0.5
 _RETRY_SECONDS = 0.2
 # How long a new write waits for the spool to empty before it joins the end of it.
 _CATCH_UP_SECONDS = 0.05
+_CATCH_UP_ROWS = 10
+# How long the replay is left to another process, which may be stopped or serving another store.
+_DEFER_SECONDS = 2
 
 
 def prepare(record: Record, scope: str) -> Write:
@@ -63,6 +66,7 @@ class Intake:
         self._replayer = Chore("memdesk-spool", self._replay_in_background, _RETRY_SECONDS)
         self._locks: dict[int, threading.Lock] = {}
         self._open_until = 0.0
+        self._deferring_since: float | None = None
         self._complaint = ""
         # Until the spool is replayed this far, no new write may overtake it: it may replace a spooled one.
         self._behind = self._replayed = 0
@@ -180,10 +184,12 @@ class Intake:
             return False
         try:
             while self._replayed < self._behind and monotonic() < started + _CATCH_UP_SECONDS:
-                behind, entries = self._behind, self.spool.first(10)
+                behind, entries = self._behind, self.spool.first(_CATCH_UP_ROWS)
                 if not entries or entries[0].seq > behind:
                     self._replayed = behind
-                elif entries[0].write:
+                elif len(entries) == _CATCH_UP_ROWS and entries[-1].seq < behind:
+                    break  # Too many for a caller who is waiting.
+                elif entries[0].write and monotonic() < started + _CATCH_UP_SECONDS:
                     self._replay(entries, started)
                 else:
                     break  # A forget has no short deadline, so it is left to the background.
@@ -216,7 +222,13 @@ class Intake:
 
     def _replay_in_background(self) -> bool:
         try:
-            self.drain()
+            with self.spool.turn() as alone:
+                self._deferring_since = None if alone else self._deferring_since or monotonic()
+                if self._deferring_since is None or monotonic() > self._deferring_since + _DEFER_SECONDS:
+                    self._deferring_since = None
+                    # With no pause between rounds, or a busy producer would never be caught up with.
+                    while self.drain() and not self._replayer.stopped:
+                        pass
         except MemdeskError as error:
             if isinstance(error, StoreUnavailableError):
                 with suppress(MemdeskError):

@@ -122,6 +122,23 @@ class Spool:
             with self._open() as db:
                 db.execute("UPDATE entries SET store = ?", (self._store,))
 
+    @contextmanager
+    def turn(self) -> Iterator[bool]:
+        """Whether no other process is replaying. Two at once would do no harm, but slow every producer."""
+        with ExitStack() as stack:
+            try:
+                self._lock(stack, ".replay", fcntl.LOCK_NB)
+                alone = True
+            except OSError as error:
+                alone = not isinstance(error, BlockingIOError)
+            yield alone
+
+    def _lock(self, stack: ExitStack, suffix: str, flags: int = 0) -> None:
+        lock = os.open(self._path.with_suffix(suffix), os.O_RDWR | os.O_CREAT, 0o600)
+        stack.callback(os.close, lock)
+        fcntl.flock(lock, fcntl.LOCK_EX | flags)
+        stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # A forked child may hold the descriptor.
+
     def _exists(self) -> bool:
         return os.access(self._path, os.F_OK)
 
@@ -138,10 +155,7 @@ class Spool:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with ExitStack() as stack:
                 # SQLite's own lock is polled with growing sleeps, which starves a writer among many.
-                lock = os.open(self._path.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
-                stack.callback(os.close, lock)
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # A forked child may hold the descriptor.
+                self._lock(stack, ".lock")
                 stack.enter_context(_no_fork)
                 if not self._exists():
                     self._path.touch(0o600)

@@ -5,6 +5,7 @@ import stat
 import pytest
 
 from memdesk import NotFoundError, SpoolError
+from memdesk_gate.spool import Spool
 from memdesk_store.keys import scope_keys
 from tests.gate.outages import eventually, patient, stored
 
@@ -41,6 +42,13 @@ def test_a_later_process_replays_a_chain_of_replacements_unasked(server, tmp_pat
         ("c", "active"),
     ]
     assert (rows[2].tags, rows[2].metadata) == (["work"], {"n": []})
+
+
+def test_a_process_that_is_stuck_in_its_replay_holds_up_no_other(server, tmp_path):
+    spool_while_away(server, SECRET)
+    with Spool(tmp_path / "home", "any").turn() as alone, patient(server.url):
+        assert alone
+        assert eventually(lambda: stored(server.url, tmp_path))
 
 
 def test_a_running_process_can_replace_what_another_left_in_the_spool(server):
