@@ -74,7 +74,7 @@ class Desk:
         )
 
     def roll_epoch(self, summary: str, directory: str, *, id: str | None = None) -> None:
-        """Begin an epoch. The last summary, and a directory no longer among the latest three, are archived."""
+        """Begin an epoch. The last summary, and any directory before the latest three, are archived."""
         _text("summary", summary), _text("directory", directory, blank=True)
         self._session.change(
             lambda edit: notes.roll_epoch(edit, summary, directory, None),
@@ -203,7 +203,7 @@ class Desk:
         ]
 
     def preload(self, intent: str) -> list[DeskItem]:
-        """Bring what the intent probably needs, from the archive and the scope's memories, into free space."""
+        """Load what the intent probably needs, from the archive and the scope's memories."""
         _query("intent", intent)
 
         def preload(edit: Edit) -> list[str]:

@@ -25,7 +25,9 @@ def fit(edit: Edit, history: Sequence[Message], catalogue: Callable[[], Iterable
     head = edit.head
     leading = list(takewhile(lambda message: message.role == "system", history))
     rest = history[len(leading) :]
-    if len(rest) >= head.length and _chain("", rest[: head.length]) == head.chain:
+    header = layout.header(head, edit.state.big)
+    echoed = bool(header) and any(message.body["content"] == header for message in leading)
+    if not echoed and len(rest) >= head.length and _chain("", rest[: head.length]) == head.chain:
         known = len(leading) + head.length
         _lead_with(edit, leading)
         append(edit, history[known:], known)
