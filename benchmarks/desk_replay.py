@@ -14,18 +14,17 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from statistics import mean
-from tempfile import TemporaryDirectory
 
-from memdesk import Desk, Memory, Settings, huggingface_counter
+from benchmarks.harness import scratch_memory
+from memdesk import Desk, Memory, huggingface_counter
 from tests.support.chats import is_valid, size
-from tests.support.servers import Server
 
 QUERIES = 300
 count = cache(huggingface_counter("HuggingFaceTB/SmolLM2-135M-Instruct"))
 
 
 def replay(desk: Desk, chat: list[dict], budget: int) -> list[tuple[int, int, bool]]:
-    """For each prompt that the model would be sent: its size, the size shared with the last, and its soundness."""
+    """For each prompt that the model is sent: its size, the size shared with the last, and its soundness."""
     measured, last = [], []
     for message in chat:
         if message["role"] == "assistant":
@@ -43,8 +42,9 @@ def replay(desk: Desk, chat: list[dict], budget: int) -> list[tuple[int, int, bo
 def report(name: str, measured: list[tuple[int, int, bool]]) -> None:
     sizes, shared, sound = zip(*measured, strict=True)
     print(
-        f"{name}: {len(sizes):,} prompts, {sound.count(False)} invalid or oversized, mean {mean(sizes):,.0f} tokens, "
-        f"largest {max(sizes):,}, {sum(shared) / sum(sizes):.1%} in a shared prefix"
+        f"{name}: {len(sizes):,} prompts, {sound.count(False)} invalid or oversized, "
+        f"mean {mean(sizes):,.0f} tokens, largest {max(sizes):,}, "
+        f"{sum(shared) / sum(sizes):.1%} in a shared prefix"
     )
 
 
@@ -82,13 +82,12 @@ def retrieval(memory: Memory, desk: Desk) -> None:
 def main(path: Path) -> None:
     runs = [json.loads(line)["messages"] for line in path.read_text(encoding="utf-8").splitlines()]
     joined = [runs[0][0], *(message for run in runs for message in run[1:])]
-    with TemporaryDirectory() as name, Server(Path(name)) as server:
-        with Memory(server.url, settings=Settings(home=Path(name))) as memory:
-            singly = [replay(memory.desk(str(n), 4_000), run, 4_000) for n, run in enumerate(runs)]
-            report("singly at 4,000", [prompt for run in singly for prompt in run])
-            desk = memory.desk("joined", 32_000)
-            report("joined at 32,000", replay(desk, joined, 32_000))
-            retrieval(memory, desk)
+    with scratch_memory() as memory:
+        singly = [replay(memory.desk(str(n), 4_000), run, 4_000) for n, run in enumerate(runs)]
+        report("singly at 4,000", [prompt for run in singly for prompt in run])
+        desk = memory.desk("joined", 32_000)
+        report("joined at 32,000", replay(desk, joined, 32_000))
+        retrieval(memory, desk)
 
 
 if __name__ == "__main__":

@@ -10,14 +10,12 @@ import sys
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 from langchain_core.messages import convert_to_messages, trim_messages
 from langchain_core.messages.utils import count_tokens_approximately
 
-from benchmarks.ingest import seconds
-from memdesk import Desk, Memory, Settings
-from tests.support.servers import Server
+from benchmarks.harness import scratch_memory, seconds
+from memdesk import Desk
 
 BUDGET, TIMED = 32_000, 300
 
@@ -45,15 +43,14 @@ def main(path: Path) -> None:
     earlier = list(islice(cycle(turns), 9_000))
     long = [short[0], *earlier, *short[1:]]
     history = convert_to_messages(short[:1000])
-    with TemporaryDirectory() as name, Server(Path(name)) as server:
-        with Memory(server.url, settings=Settings(home=Path(name))) as memory:
-            desks = memory.desk("short", BUDGET), memory.desk("long", BUDGET)
-            for desk, chat in zip(desks, (short, long), strict=True):
-                for start in range(0, len(chat) - TIMED, 500):
-                    desk.append(*chat[start : start + 500])
-            times = [
-                [*(seconds(turn, desk, m) for desk in desks), seconds(trim, history)] for m in short[-TIMED:]
-            ]
+    with scratch_memory() as memory:
+        desks = memory.desk("short", BUDGET), memory.desk("long", BUDGET)
+        for desk, chat in zip(desks, (short, long), strict=True):
+            for start in range(0, len(chat) - TIMED, 500):
+                desk.append(*chat[start : start + 500])
+        times = [
+            [*(seconds(turn, desk, m) for desk in desks), seconds(trim, history)] for m in short[-TIMED:]
+        ]
     at_1000, at_10000, trimmed = (median(column) for column in zip(*times, strict=True))
     print(f"append + messages: {at_1000 * 1e3:.2f} ms at 1,000 messages, {at_10000 * 1e3:.2f} ms at 10,000")
     print(f"trim_messages:     {trimmed * 1e3:.2f} ms at 1,000")

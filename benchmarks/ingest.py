@@ -7,14 +7,12 @@ FACTS.txt holds one memory a line, at least 13,000 of them. Without it, facts ar
 
 import random
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median, quantiles
-from tempfile import TemporaryDirectory
-from time import perf_counter
 
-from memdesk import Memory, Settings
-from tests.support.servers import Server
+import redis
+
+from benchmarks.harness import scratch_memory, seconds
 
 ROWS, TIMED = 10_000, 3_000
 
@@ -37,15 +35,8 @@ def generated(count: int) -> list[str]:
     return [f"User {' '.join(rng.choices(words, weights, k=rng.randint(3, 8)))}." for _ in range(count)]
 
 
-def seconds(call: Callable[..., object], *args: object) -> float:
-    start = perf_counter()
-    call(*args)
-    return perf_counter() - start
-
-
-def against_the_floor(folder: Path, facts: list[str]) -> None:
-    with Server(folder / "plain") as server, Memory(server.url, settings=Settings(home=folder)) as memory:
-        client = server.client()
+def against_the_floor(facts: list[str]) -> None:
+    with scratch_memory() as memory, redis.Redis.from_url(memory.settings.url) as client:
         sha = client.script_load(FLOOR_SCRIPT)
 
         def floor(number: int, text: str) -> None:
@@ -65,11 +56,8 @@ def against_the_floor(folder: Path, facts: list[str]) -> None:
     print(f"ingest / floor: {median(ours) / median(theirs):.2f}")
 
 
-def batch_against_single(folder: Path, facts: list[str]) -> None:
-    with (
-        Server(folder / "synced", fsync=True) as server,
-        Memory(server.url, settings=Settings(home=folder)) as memory,
-    ):
+def batch_against_single(facts: list[str]) -> None:
+    with scratch_memory(fsync=True) as memory:
         single = batch = 0.0
         for start in range(0, TIMED, 500):
             part = facts[start : start + 500]
@@ -85,6 +73,5 @@ if __name__ == "__main__":
         if sys.argv[1:]
         else generated(ROWS + TIMED)
     )
-    with TemporaryDirectory() as temporary:
-        against_the_floor(Path(temporary), lines)
-        batch_against_single(Path(temporary), lines)
+    against_the_floor(lines)
+    batch_against_single(lines)

@@ -15,8 +15,8 @@ FIND_TOOL, RECALL_TOOL = "desk_find", "desk_recall"
 
 # A code is usually echoed by the short turns around the result that holds its details, so length is
 # penalised little, and results count for more.
-_LENGTH_PENALTY = 0.3
-_RESULT_WEIGHT = 1.5
+_LENGTH_PENALTY = 0.1
+_RESULT_WEIGHT = 2.0
 _SNIPPET_CHARS = 160
 
 
@@ -65,10 +65,13 @@ def find(session: Session, query: str, limit: int) -> list[Match]:
     )
 
     def matches() -> Iterator[Match]:
+        seen: set[str] = set()  # A tool that is called again often gives the same answer.
         for start in range(0, len(ranked), limit):
             entries = session.entries(ranked[start : start + limit])
             for entry, text in session.texts(list(entries.values())):
-                yield Match(entry, text, scores[entry.ref])
+                if text not in seen:
+                    seen.add(text)
+                    yield Match(entry, text, scores[entry.ref])
 
     return list(islice(matches(), limit))
 

@@ -47,8 +47,7 @@ def worker_command(
 
 
 def beat_command(settings: Settings) -> list[str]:
-    # Beat catches up a missed night only if it finds its file again.
-    return [*_CELERY, "beat", f"--schedule={run_folder(settings) / 'beat-schedule'}", "--loglevel=INFO"]
+    return [*_CELERY, "beat", "--loglevel=INFO"]
 
 
 def flower_command(settings: Settings) -> list[str]:

@@ -1,0 +1,26 @@
+"""What the benchmarks share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+from memdesk import Memory, Settings
+from tests.support.servers import Server
+
+
+@contextmanager
+def scratch_memory(fsync: bool = False, **settings: Any) -> Iterator[Memory]:
+    """A memory on a server of its own, with no models unless the settings name them."""
+    with TemporaryDirectory() as name, Server(Path(name), fsync) as server:
+        settings = {"home": Path(name), "embedder": "none"} | settings
+        with Memory(server.url, settings=Settings(**settings)) as memory:
+            yield memory
+
+
+def seconds(call: Callable[..., object], *args: object) -> float:
+    start = perf_counter()
+    call(*args)
+    return perf_counter() - start
