@@ -5,6 +5,7 @@ from memdesk.desk import Desk
 from memdesk.memory import Memory
 from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Recalled, Rendered
 from memdesk_desk.tokens import estimate_tokens
+from memdesk_recall.embedders import Embedder
 from memdesk_store.errors import (
     BudgetError,
     ConfigurationError,
@@ -45,6 +46,7 @@ __all__ = [
     "DeskHit",
     "DeskItem",
     "DeskStats",
+    "Embedder",
     "ErasedError",
     "Forgotten",
     "FormatError",

@@ -8,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from memdesk.desk import Desk
 from memdesk.memory import DEFAULT_SCOPE, Memory
+from memdesk_recall.embedders import EmbedderLike
 from memdesk_store.models import Row, Status
 from memdesk_store.settings import Settings
 
@@ -69,8 +70,14 @@ def _opened(open: Callable[Concatenate[Memory, P], Desk]) -> Callable[Concatenat
 class AsyncMemory:
     """`Memory` for asyncio. A cancelled call may still take effect. `sync` is the `Memory` beneath."""
 
-    def __init__(self, url: str | None = None, *, settings: Settings | None = None) -> None:
-        self.sync = Memory(url, settings=settings)
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        settings: Settings | None = None,
+        embedder: EmbedderLike | None = None,
+    ) -> None:
+        self.sync = Memory(url, settings=settings, embedder=embedder)
 
     async def __aenter__(self) -> Self:
         return self

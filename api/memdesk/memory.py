@@ -10,7 +10,9 @@ from typing import Any, Literal, Self
 from memdesk.desk import Desk
 from memdesk_gate.intake import Intake, prepare
 from memdesk_recall import index
+from memdesk_recall.embedders import EmbedderLike
 from memdesk_recall.filters import Filter
+from memdesk_recall.vectors import Vectors
 from memdesk_store import audit, desks, edits, proposals, rows, work
 from memdesk_store.connection import StoreTimeoutError
 from memdesk_store.embedded import EmbeddedStore
@@ -32,12 +34,20 @@ class Memory:
     """An agent's memory. One instance serves any number of threads and scopes, and survives a fork.
 
     With no `url` it uses `MEMDESK_URL`, or else starts or joins the embedded store in `MEMDESK_HOME`.
+    `embedder` is a model of your own, in place of the one that the settings choose.
     """
 
-    def __init__(self, url: str | None = None, *, settings: Settings | None = None) -> None:
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        settings: Settings | None = None,
+        embedder: EmbedderLike | None = None,
+    ) -> None:
         if url is not None:
             settings = Settings(**(dict(settings) if settings else {}) | {"url": url})
         self.settings = settings or Settings()
+        self._vectors = Vectors.chosen(self.settings, embedder)
         self._embedded = None
         if (url := self.settings.url) is None:
             self._embedded = EmbeddedStore(self.settings)
@@ -167,11 +177,13 @@ class Memory:
             raise InvalidInputError("history: must be True or False")
         wanted = Filter.of(tags, where, since, until)
         self._open(scope)
-        return search(self._store, scope, query, wanted, history, *page)
+        return search(self._store, self._vectors, scope, query, wanted, history, *page)
 
-    def index(self, scope: str = DEFAULT_SCOPE) -> None:
-        """Bring the keyword index up to date now, which a worker or the next search would otherwise do."""
-        index.catch_up(self._store, self._open(scope))
+    def index(self, scope: str = DEFAULT_SCOPE, *, embed: bool = True) -> None:
+        """Do now what workers do to keep search quick: index new rows and, with a model, embed them."""
+        index.catch_up(self._store, keys := self._open(scope))
+        if embed and self._vectors:
+            self._vectors.catch_up(self._store, keys)
 
     def scopes(self) -> list[str]:
         """Every scope that has been written to and not forgotten, sorted."""
@@ -216,7 +228,7 @@ class Memory:
 
     def review(self, scope: str = DEFAULT_SCOPE) -> int:
         """Do a review worker's job here and now, and return the number of queued rows settled."""
-        return review(self._store, self.settings, self._open(scope))[0]
+        return review(self._store, self.settings, self._open(scope), vectors=self._vectors)[0]
 
     def tidy(
         self,
@@ -227,7 +239,7 @@ class Memory:
     ) -> TidyReport:
         """Do the nightly job here and now. `progress` is called with the rows done and their total."""
         self._open(scope)
-        return tidy(self._store, self.settings, scope, dry_run, progress)
+        return tidy(self._store, self.settings, scope, dry_run, progress, self._vectors)
 
     def revert_tidy(self, run_id: str, scope: str = DEFAULT_SCOPE) -> list[str]:
         """Undo every merge of one tidy run, and return the ids of the rows brought back."""

@@ -110,7 +110,7 @@ def _load(model: str) -> Any:
         from transformers.utils.logging import disable_progress_bar
     except ImportError:
         raise ConfigurationError("A local model needs memdesk's `semantic` extra.") from None
-    disable_progress_bar()  # type: ignore[no-untyped-call]
+    disable_progress_bar()
     try:
         # Once it has been downloaded, a slow or absent network must not hold up every start.
         return SentenceTransformer(model, local_files_only=True)

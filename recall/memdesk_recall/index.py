@@ -34,6 +34,11 @@ class State(NamedTuple):
     def current(self) -> bool:
         return self.at.reaches(self.goal)
 
+    @property
+    def has_work(self) -> bool:
+        """An index that a newer analyser built is left to the processes that have it."""
+        return not self.current and self.analyser <= analyser.VERSION
+
 
 class Entry(NamedTuple):
     id: str
@@ -64,7 +69,7 @@ def catch_up(store: Store, scope: ScopeKeys, seconds: float = float("inf")) -> S
     """Index what was there when the call began, or as much as fits in about this long."""
     stop = monotonic() + seconds
     first = now = state(store, scope)
-    while now.born == first.born and now.analyser <= analyser.VERSION and not now.at.reaches(first.goal):
+    while now.born == first.born and now._replace(goal=first.goal).has_work:
         ids, after = next_batch(store, scope, now.at, now.goal, rows.STATUSES, _BATCH_ROWS)
         parts = list(_parts(map(Entry.of, rows.read(store, scope, ids))))
         for part in parts:

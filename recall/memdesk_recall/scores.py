@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 
 from memdesk_recall.ranking import saturation
 
+_FAR = 0.2
+# Just under the words' weight, so that an exact match wins a tie.
+_MEANING = 0.9
+
 
 class Scores(NamedTuple):
     """Rising sequence numbers, and a score for each."""
@@ -33,6 +37,50 @@ def bm25(weighted: Iterable[tuple[float, NDArray[Any]]], mean_length: float) -> 
     seqs, gains = _unpack(np.sort(np.concatenate(keys)))
     starts = np.flatnonzero(np.append(True, seqs[1:] != seqs[:-1]))
     return Scores(seqs[starts], np.add.reduceat(gains.view(np.float32), starts))
+
+
+def fuse(keywords: Scores, cosines: Scores, total: int) -> Scores:
+    """Add the two scores, each in units of its own spread over the scope's `total` rows.
+
+    Rows that have none of the words and are far in meaning are left out. A row with no vector counts
+    as average in meaning.
+    """
+    near = cosines.seqs[cosines.values >= _FAR]
+    merged = np.sort(np.concatenate([keywords.seqs, near]))
+    seqs = merged[np.diff(merged, prepend=0) > 0]
+    at = np.minimum(np.searchsorted(cosines.seqs, seqs), len(cosines.seqs) - 1)
+    meaning = np.where(cosines.seqs[at] == seqs, cosines.values[at], cosines.values.mean())
+    # The floors keep a tiny spread, as of one rare word or of near-equal rows, from deciding all.
+    values = _MEANING * (meaning - min(cosines.values.min(), 0)) / max(cosines.values.std(), 0.05)
+    if len(words := keywords.values):
+        total = max(total, len(words))
+        spread = np.sqrt(max((words**2).sum() / total - (words.sum() / total) ** 2, 0))
+        values[np.searchsorted(seqs, keywords.seqs)] += words / max(spread, words.max() / 10)
+    return Scores(seqs, np.maximum(values, 0))
+
+
+def in_context(scores: Scores, share: float) -> Scores:
+    """Raise each row by this share of its gap to a better row written just before or after it.
+
+    An answer often lacks the words of the question before it. No row overtakes the one that raises it.
+    """
+    seqs, values = scores
+    adjacent = np.diff(seqs) == 1
+    best = values.copy()
+    best[1:] = np.maximum(best[1:], values[:-1] * adjacent)
+    best[:-1] = np.maximum(best[:-1], values[1:] * adjacent)
+    return Scores(seqs, values + share * (best - values))
+
+
+def continuity(matrix: NDArray[Any]) -> float:
+    """From 0, for rows that are separate facts, to 1, for rows that follow on as in a conversation."""
+    if len(matrix) < 20:
+        return 0.0
+    step = len(matrix) // 500 + 1
+    centre = matrix[::step].mean(axis=0)
+    rows, following = matrix[:-1:step] - centre, matrix[1::step] - centre
+    correlation = (rows * following).sum() / max((rows * rows).sum(), 1e-9)
+    return float(np.clip((correlation - 0.05) / 0.1, 0, 1))
 
 
 def best_first(scores: Scores, first: int) -> Iterator[list[tuple[int, float]]]:

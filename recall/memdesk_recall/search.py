@@ -1,15 +1,18 @@
 """Search: rank rows, then read the groups that answer for the best of them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
 
-from memdesk_recall import index, postings
+from memdesk_recall import index, nearest, postings
+from memdesk_recall.backlog import Position
 from memdesk_recall.filters import Filter
 from memdesk_recall.ranking import rarity
-from memdesk_recall.scores import Scores, best_first, bm25
+from memdesk_recall.scores import Scores, best_first, bm25, continuity, fuse, in_context
 from memdesk_recall.terms import terms
+from memdesk_recall.vectors import Vectors
 from memdesk_store import rows
 from memdesk_store.connection import StoreTimeoutError
 from memdesk_store.errors import StoreUnavailableError
@@ -18,15 +21,33 @@ from memdesk_store.models import Hit
 from memdesk_store.store import Store
 
 MAX_QUERY_TERMS = 1_000
+# A search embeds this many waiting rows itself. More are left to workers, `tidy` or `index`.
+SMALL_BACKLOG = 1_000
+_CONTEXT_KEYWORDS, _CONTEXT_HYBRID = 0.25, 0.5
 _SCRIPT_ROWS = 500
 
 
 def search(
-    store: Store, scope: str, query: str, wanted: Filter, history: bool, offset: int, limit: int
+    store: Store,
+    vectors: Vectors | None,
+    scope: str,
+    query: str,
+    wanted: Filter,
+    history: bool,
+    offset: int,
+    limit: int,
 ) -> list[Hit]:
     keys = scope_keys(scope)
-    known = caught_up(store, keys)
+    known = index.state(store, keys)
+    if known.has_work:
+        with _if_writable():
+            known = index.catch_up(store, keys)
     scores = _by_keywords(store, keys, known, query)
+    if vectors and (meaning := _by_meaning(store, keys, vectors, query)):
+        cosines, follows_on = meaning
+        scores = in_context(fuse(scores, cosines, known.rows), _CONTEXT_HYBRID * follows_on)
+    else:
+        scores = in_context(scores, _CONTEXT_KEYWORDS)
     if wanted and known.current and len(scores.seqs) > offset + limit:
         scores = scores.only(postings.may_pass(store, keys, wanted, scores.seqs))
     ranked = _ranked_survivors(store, keys, scores, history, offset + limit)
@@ -40,15 +61,6 @@ def search(
             if (row.active or (history and row.id == row.root_id)) and wanted.admits(row):
                 hits.append(Hit(**dict(row.to_row(scope)), score=page[row.id]))
     return hits[offset:]
-
-
-def caught_up(store: Store, scope: ScopeKeys) -> index.State:
-    try:
-        return index.catch_up(store, scope)
-    except StoreTimeoutError:
-        raise
-    except StoreUnavailableError:
-        return index.state(store, scope)  # A full or read-only server can still be read.
 
 
 def survivors(store: Store, scope: ScopeKeys, seqs: Sequence[int], history: bool = False) -> dict[int, str]:
@@ -89,3 +101,34 @@ def _by_keywords(store: Store, scope: ScopeKeys, known: index.State, query: str)
         found[term] = np.unique(np.array([*found.get(term, ()), *more], postings.POSTING))
     weighted = [(rarity(len(holders), total), holders) for holders in found.values()]
     return bm25(weighted, max(length, 1) / max(total, 1))
+
+
+def _by_meaning(store: Store, scope: ScopeKeys, vectors: Vectors, query: str) -> tuple[Scores, float] | None:
+    """Each vector's cosine with the query, and how far the rows follow on. None without vectors or model."""
+    if vectors.resting:
+        return None
+    if 0 < vectors.backlog(store, scope) <= SMALL_BACKLOG:
+        with _if_writable():
+            # A server that takes no writes refuses this, before the model has run in vain.
+            vectors.save(store, scope, vectors.state(store, scope), 0, {}, Position())
+            vectors.catch_up(store, scope)
+    known = vectors.state(store, scope)
+    if not known.rows or (asked := vectors.embed([query])) is None:
+        return None
+    if asked.shape[1] != known.size:
+        # Another model has taken this name. Saving its size drops the old vectors.
+        with _if_writable():
+            vectors.save(store, scope, known, asked.shape[1], {}, Position())
+        return None
+    seqs, matrix = nearest.space(store, scope, known)
+    return (Scores(seqs, matrix @ asked[0]), continuity(matrix)) if len(seqs) else None
+
+
+@contextmanager
+def _if_writable() -> Iterator[None]:
+    """A full or read-only server can still be read."""
+    try:
+        yield
+    except StoreUnavailableError as error:
+        if isinstance(error, StoreTimeoutError):
+            raise

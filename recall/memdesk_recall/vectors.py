@@ -4,13 +4,14 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from time import monotonic
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from memdesk_recall.backlog import Position, next_batch
-from memdesk_recall.embedders import Embedder, Matrix
+from memdesk_recall.embedders import Embedder, EmbedderLike, Matrix, choose
 from memdesk_store import rows
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.keys import ScopeKeys, digest, vectors_key
+from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 
 logger = logging.getLogger("memdesk.recall")
@@ -43,6 +44,11 @@ class Vectors:
         self._digest = digest(self.name)
         self._failures = 0
         self._rests_until = 0.0
+
+    @classmethod
+    def chosen(cls, settings: Settings, given: EmbedderLike | None = None) -> Self | None:
+        embedder = choose(settings, given)
+        return cls(embedder) if embedder else None
 
     @property
     def resting(self) -> bool:

@@ -54,6 +54,7 @@ SCOPE_KEYS = (
     "row_terms",  # hash: sequence number -> where that row's postings lie
     "lineage",  # string: each row's parent and minute of creation, by sequence number
     "embedders",  # hash: digest of a model's name -> JSON of its name, size and cursor
+    "embedding",  # string that expires: a task to embed is on its way or running
     "desks",  # hash: digest -> session
     "preloads",  # lexical set: id, desk that holds it, ref there
 )

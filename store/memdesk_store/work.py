@@ -45,6 +45,15 @@ def take_due(store: Store, index: str, lease_seconds: float) -> list[str]:
     return [digest for _, digest in due]
 
 
+def begin_embedding(store: Store, scope: ScopeKeys, lease_seconds: float) -> bool:
+    """False if a task has the job already. A second one would embed the same rows."""
+    return bool(store.call("SET", scope["embedding"], 1, "NX", "PX", max(round(lease_seconds * 1000), 1)))
+
+
+def end_embedding(store: Store, scope: ScopeKeys) -> None:
+    store.call("DEL", scope["embedding"])
+
+
 def cursor(store: Store, scope: ScopeKeys) -> Cursor:
     born, tidied, latest = store.call("HMGET", scope["meta"], "born", "tidied", "seq")
     return Cursor(born or "", int(tidied or 0), int(latest or 0))

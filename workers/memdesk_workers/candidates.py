@@ -1,17 +1,21 @@
 """Which rows a worker compares a row with."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from memdesk_gate.normalise import normalise
 from memdesk_gate.rules import Form, analyse
+from memdesk_recall.vectors import Vectors
 from memdesk_store import rows
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.rows import Stored
 from memdesk_store.store import Store
 
 MAX_CANDIDATES = 200
+_BY_VECTORS, _RECENT = 20, 20
+_BY_TERMS = MAX_CANDIDATES - _BY_VECTORS - _RECENT
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,26 @@ def subjects(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> dict[str, Su
     return {row.id: Subject.of(row) for row in rows.read(store, scope, ids) if row.active and row.fp}
 
 
-def shortlists(store: Store, scope: ScopeKeys, batch: Sequence[Subject]) -> list[list[Subject]]:
-    """For each row, the active rows that arrived just before it."""
-    found = store.pipeline(
-        [
-            ("ZREVRANGEBYSCORE", scope["active"], f"({row.seq}", "-inf", "LIMIT", 0, MAX_CANDIDATES)
-            for row in batch
-        ]
+def shortlists(
+    store: Store, scope: ScopeKeys, batch: Sequence[Subject], vectors: Vectors | None = None
+) -> list[list[Subject]]:
+    """For each row, likeliest first, the earlier rows that are like it and those just before it.
+
+    Only earlier rows are looked at, so that a pair is compared once, when its newer row has its turn.
+    """
+    from memdesk_recall import similar  # It loads NumPy, which a producer never needs.
+
+    sources = [similar.by_terms(store, scope, [(row.seq, row.text) for row in batch], _BY_TERMS)]
+    if vectors:
+        sources.append(similar.by_vectors(store, scope, vectors, [row.seq for row in batch], _BY_VECTORS))
+    recent = store.pipeline(
+        [("ZREVRANGEBYSCORE", scope["active"], f"({row.seq}", "-inf", "LIMIT", 0, _RECENT) for row in batch]
     )
+    found = []
+    for row, latest, *alike in zip(batch, recent, *sources, strict=True):
+        likeness = Counter[str]()
+        for source in (*alike, dict.fromkeys(latest, 0)):
+            likeness.update(source)
+        found.append([id for id, _ in likeness.most_common() if id != row.id])
     known = subjects(store, scope, list({id for ids in found for id in ids}))
     return [[known[id] for id in ids if id in known] for ids in found]

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from memdesk_recall.vectors import Vectors
 from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
@@ -20,6 +21,11 @@ def embedded() -> EmbeddedStore:
 @cache
 def store() -> Store:
     return Store(settings().url or embedded().url, settings().timeout_seconds)
+
+
+@cache
+def vectors() -> Vectors | None:
+    return Vectors.chosen(settings())
 
 
 def join_store() -> None:

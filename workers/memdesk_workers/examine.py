@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from memdesk_recall.vectors import Vectors
 from memdesk_store import rows
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
@@ -11,13 +12,18 @@ from memdesk_workers.verdict import decide
 
 
 def examine(
-    store: Store, scope: ScopeKeys, ids: Sequence[str], run_id: str = "", gone: set[str] | None = None
+    store: Store,
+    scope: ScopeKeys,
+    ids: Sequence[str],
+    run_id: str = "",
+    gone: set[str] | None = None,
+    vectors: Vectors | None = None,
 ) -> Settled:
     """With `gone` this is a dry run, and the set collects the rows that would have been merged."""
     dry_run = gone is not None
     gone = set() if gone is None else gone
     batch = subjects(store, scope, ids)
-    candidates = dict(zip(batch, shortlists(store, scope, list(batch.values())), strict=True))
+    candidates = dict(zip(batch, shortlists(store, scope, list(batch.values()), vectors), strict=True))
 
     def heads(row: Subject) -> list[Subject]:
         return [Subject.of(head) for top in rows.read_heads(store, scope, [row.id]) for head in top.group()]

@@ -6,7 +6,7 @@ from memdesk_gate.intake import Intake
 from memdesk_store import work
 from memdesk_store.keys import ScopeKeys
 from memdesk_workers.app import app
-from memdesk_workers.context import settings, store
+from memdesk_workers.context import settings, store, vectors
 from memdesk_workers.review import review as review_scope
 from memdesk_workers.schedule import begin_night_if_due
 from memdesk_workers.tidy import tidy_for
@@ -17,15 +17,33 @@ _TURN_SECONDS = 2
 
 @app.task(name="memdesk.review", shared=False)
 def review(scope: str) -> int:
-    taken, more = review_scope(store(), settings(), ScopeKeys(scope), _TURN_SECONDS)
+    taken, more = review_scope(store(), settings(), ScopeKeys(scope), _TURN_SECONDS, vectors())
     if more:
         review.delay(scope)
+    _queue_embedding(ScopeKeys(scope))
     return taken
+
+
+@app.task(name="memdesk.embed", shared=False)
+def embed(scope: str) -> None:
+    keys = ScopeKeys(scope)
+    if model := vectors():
+        model.catch_up(store(), keys, _TURN_SECONDS)
+    work.end_embedding(store(), keys)
+    _queue_embedding(keys)
+
+
+def _queue_embedding(scope: ScopeKeys) -> None:
+    """If the message is lost, the next write or the nightly tidy makes it good."""
+    model = vectors()
+    wanted = model and not model.resting and model.backlog(store(), scope)
+    if wanted and work.begin_embedding(store(), scope, settings().lease_seconds):
+        embed.delay(scope.digest)
 
 
 @app.task(name="memdesk.tidy", shared=False)
 def tidy(scope: str, run_id: str) -> None:
-    if tidy_for(store(), settings(), ScopeKeys(scope), run_id, _TURN_SECONDS):
+    if tidy_for(store(), settings(), ScopeKeys(scope), run_id, _TURN_SECONDS, vectors()):
         tidy.delay(scope, run_id)
 
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -36,7 +37,12 @@ def ingest(
     """Store memories, and show what the gate decided."""
     if len(texts) > 1 and (id is not None or replaces is not None):
         raise typer.BadParameter("--id and --replaces take one TEXT. Put quotes around a text with spaces.")
-    shared = {"tags": tags, "importance": importance, "metadata": _parse_metadata(metadata), "ttl": ttl}
+    shared = {
+        "tags": tags,
+        "importance": importance,
+        "metadata": _parse_object(metadata, "--metadata"),
+        "ttl": ttl,
+    }
     records = [Record(text=text, id=id, dedupe=not no_dedupe, replaces=replaces, **shared) for text in texts]
     receipts = []
     with Memory() as memory:
@@ -68,6 +74,44 @@ def list_rows(
             print_json(rows)
         else:
             rows_table(rows, "No memories." if status == "all" else f"No {status} memories.")
+
+
+@commands.command()
+def search(
+    words: Annotated[list[str], typer.Argument(metavar="QUERY...", help="What to look for.")],
+    scope: Scope = DEFAULT_SCOPE,
+    limit: Annotated[int, typer.Option(metavar="N", help="At most N memories.")] = 10,
+    offset: Annotated[int, typer.Option(metavar="N", help="Skip the best N.")] = 0,
+    tags: Annotated[list[str] | None, typer.Option("--tag", help="A tag that it must have.")] = None,
+    where: Annotated[str | None, typer.Option(metavar="JSON", help="Metadata that it must have.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2030-05-21T09:00.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Written before this.")] = None,
+    history: Annotated[bool, typer.Option("--history", help="Superseded memories too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Find memories, best first."""
+    start, end, metadata = (
+        _parse_time(since, "--since"),
+        _parse_time(until, "--until"),
+        _parse_object(where, "--where"),
+    )
+    with open_scope(scope) as memory:
+        hits = memory.search(
+            " ".join(words),
+            scope,
+            limit,
+            tags,
+            metadata,
+            offset=offset,
+            since=start,
+            until=end,
+            history=history,
+        )
+    if as_json:
+        print_json(hits)
+    else:
+        lines = ((hit.id, f"{hit.score:.2f}", hit.status, hit.text) for hit in hits)
+        table(("id", "score", "status", "text"), lines, "No memory matches.")
 
 
 @commands.command()
@@ -157,11 +201,19 @@ def scopes(as_json: Json = False) -> None:
         table(("active", "total", "scope"), lines, "No scopes yet.")
 
 
-def _parse_metadata(text: str | None) -> Any:
+def _parse_time(text: str | None, option: str) -> datetime | None:
+    """Local time, unless it names a zone."""
+    try:
+        return None if text is None else datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        raise InvalidInputError(f"{option} must be a date or time, such as 2030-05-21T09:00.") from None
+
+
+def _parse_object(text: str | None, option: str) -> Any:
     try:
         return None if text is None else json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InvalidInputError(f'--metadata must be JSON, such as {{"source": "chat"}}. {error}') from None
+        raise InvalidInputError(f'{option} must be JSON, such as {{"source": "chat"}}. {error}') from None
 
 
 def _group(memory: Memory, row: Row) -> Iterator[Row]:

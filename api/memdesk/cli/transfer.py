@@ -1,11 +1,12 @@
 """Moving memories between files and a scope."""
 
 import os
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from memdesk import MemdeskError, Memory
+from memdesk import MemdeskError, Memory, StoreUnavailableError
 from memdesk.cli.common import Json, Scope
 from memdesk.cli.output import counted, fields, note, print_json, progress_bar, say
 from memdesk.importing import Summary, load, read_text
@@ -40,6 +41,10 @@ def import_file(
             bar.stop()
             note("Interrupted. Import the file again to go on: no line is stored twice.")
             raise
+        if summary.stored:
+            bar.update(task, description="Indexing")
+            with suppress(StoreUnavailableError):  # The lines are safe, and the next search does it.
+                memory.index(scope, embed=False)
     if as_json:
         print_json(summary)
     else:

@@ -32,6 +32,8 @@ end
 
 call('ZREM', S.due, SCOPE)
 if call('ZCARD', K.pending) > call('ZCARD', K.leases) then due_at(NOW) end
+local meta = call('HMGET', K.meta, 'seq', 'indexed', 'changes', 'indexed_change')
+if meta[1] ~= meta[2] or (meta[3] or '0') ~= (meta[4] or '0') then due_at(NOW) end
 for _, key in ipairs{K.leases, K.expiry} do
   local first = call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]
   if first then due_at(first) end

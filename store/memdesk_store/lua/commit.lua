@@ -136,6 +136,9 @@ for at = 4, #ARGV, 3 do
   local added = seq ~= before and result[1] == 'active'
   if #result == 2 or (seen_seq and added ~= (write.adds == true)) then break end
 end
-if seq then call('HSET', K.meta, 'seq', seq) end
+if seq then
+  call('HSET', K.meta, 'seq', seq)
+  due_at(NOW) -- for the indexes
+end
 for counter, by in pairs(counters) do count(counter, by) end
 return {not raced and seq or 0, outcomes}

@@ -1,0 +1,64 @@
+"""Evidence recall@10 on LoCoMo, by keywords alone and hybrid.
+
+    python -m benchmarks.recall FOLDER
+
+FOLDER holds `locomo10.json` from snap-research/LoCoMo, or a part of it as `conversations.json`.
+Each turn is a memory, "speaker: text", and the questions are those of categories 1 to 4.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean, median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+from memdesk import Memory, Settings
+from memdesk_recall.embedders import DEFAULT_MODEL
+from tests.support.servers import Server
+
+
+def answers(memory: Memory, scope: str, sample: dict[str, Any]) -> Iterator[tuple[float, float]]:
+    """For each question, the share of its evidence that was found, and the seconds taken."""
+    sessions = [turns for name, turns in sample["conversation"].items() if re.fullmatch(r"session_\d+", name)]
+    turns = {turn["dia_id"]: f"{turn['speaker']}: {turn['text']}" for session in sessions for turn in session}
+    receipts = memory.ingest_many(turns.values(), scope)
+    survivors = {
+        turn: memory.get(receipt.id, scope).survivor_id for turn, receipt in zip(turns, receipts, strict=True)
+    }
+    memory.index(scope)
+    for question in sample["qa"]:
+        evidence = survivors.keys() & re.findall(r"D\d+:\d+", " ".join(question["evidence"]))
+        if evidence and question["category"] <= 4:
+            start = perf_counter()
+            found = {hit.id for hit in memory.search(question["question"], scope, 10)}
+            yield mean(survivors[turn] in found for turn in evidence), perf_counter() - start
+
+
+def main(data: Path, home: Path) -> None:
+    file = next((path for name in ("locomo10.json", "conversations.json") for path in data.rglob(name)), None)
+    if file is None:
+        sys.exit(f"There is no locomo10.json or conversations.json under {data}.")
+    samples = json.loads(file.read_text(encoding="utf-8"))
+    with Server(home) as server:
+        for name, model in (("keywords", "none"), ("hybrid", DEFAULT_MODEL)):
+            with Memory(server.url, settings=Settings(home=home, embedder=model)) as memory:
+                results = [
+                    pair
+                    for at, sample in enumerate(samples)
+                    for pair in answers(memory, f"{name}{at}", sample)
+                ]
+            shares, times = zip(*results, strict=True)
+            print(
+                f"{name}: {mean(shares):.1%} over {len(shares)} questions, p50 {median(times) * 1e3:.1f} ms"
+            )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    with TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), Path(temporary))

@@ -1,0 +1,67 @@
+"""Keyword search at 1,000 and 100,000 rows, and what a row costs in Redis.
+
+    python -m benchmarks.search_scale [FACTS.txt]
+
+FACTS.txt holds one memory a line; its lines are reused with other names. Without it, facts are generated.
+"""
+
+import random
+import sys
+from collections import Counter
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks.harness import seconds
+from benchmarks.ingest import generated
+from memdesk import Memory, Settings
+from memdesk_recall.words import STOP_WORDS
+from tests.support.servers import Server
+
+SIZES = (1_000, 100_000)
+QUERIES = 200
+
+
+def main(folder: Path, lines: list[str]) -> None:
+    rng = random.Random(0)
+    lines = list(dict.fromkeys(lines))
+    facts = [f"User{at // len(lines)}: {lines[at % len(lines)]}" for at in range(SIZES[1])]
+    uses = Counter(word for fact in facts for word in fact.lower().split() if word.isalpha())
+    common = [word for word, _ in uses.most_common(100) if word not in STOP_WORDS][:10]
+    sentences = rng.sample(lines[: SIZES[0]], QUERIES)
+    kinds = {
+        "a sentence": [(query, None) for query in sentences],
+        "three common words": [(" ".join(rng.sample(common, 3)), None) for _ in sentences],
+        "a sentence and a word in every row": [(f"user {query}", None) for query in sentences],
+        "a sentence and a tag on 1% of rows": [(query, ["rare"]) for query in sentences],
+    }
+    settings = Settings(home=folder, embedder="none")
+    with Server(folder) as server, Memory(server.url, settings=settings) as memory:
+        client = server.client()
+        for size in SIZES:
+            before = client.info("memory")["used_memory"]
+            records = [
+                {"text": fact, "tags": [] if at % 100 else ["rare"]} for at, fact in enumerate(facts[:size])
+            ]
+            memory.ingest_many(records, str(size))
+            stored = client.info("memory")["used_memory"]
+            spent = seconds(memory.index, str(size))
+            after = client.info("memory")["used_memory"]
+        print(f"indexed {size / spent:,.0f} rows/s")
+        print(f"{(after - before) / size:,.0f} bytes a row, {(after - stored) / size:,.0f} for the index")
+        for kind, queries in kinds.items():
+            # In turns, so that both sizes meet the same noise.
+            times = [
+                [seconds(memory.search, query, str(size), 10, tags) for size in SIZES]
+                for query, tags in queries
+            ]
+            small, large = (median(column) * 1e3 for column in zip(*times, strict=True))
+            print(f"{kind}: p50 {small:.2f} ms and {large:.2f} ms, ratio {large / small:.1f}")
+
+
+if __name__ == "__main__":
+    given = (
+        Path(sys.argv[1]).read_text(encoding="utf-8").splitlines() if sys.argv[1:] else generated(SIZES[1])
+    )
+    with TemporaryDirectory() as temporary:
+        main(Path(temporary), given)
