@@ -12,13 +12,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean, median
-from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
-from memdesk import Memory, Settings
+from benchmarks.harness import scratch_memory
+from memdesk import Memory
 from memdesk_recall.embedders import DEFAULT_MODEL
-from tests.support.servers import Server
 
 
 def answers(memory: Memory, scope: str, sample: dict[str, Any]) -> Iterator[tuple[float, float]]:
@@ -38,27 +37,19 @@ def answers(memory: Memory, scope: str, sample: dict[str, Any]) -> Iterator[tupl
             yield mean(survivors[turn] in found for turn in evidence), perf_counter() - start
 
 
-def main(data: Path, home: Path) -> None:
+def main(data: Path) -> None:
     file = next((path for name in ("locomo10.json", "conversations.json") for path in data.rglob(name)), None)
     if file is None:
         sys.exit(f"There is no locomo10.json or conversations.json under {data}.")
     samples = json.loads(file.read_text(encoding="utf-8"))
-    with Server(home) as server:
-        for name, model in (("keywords", "none"), ("hybrid", DEFAULT_MODEL)):
-            with Memory(server.url, settings=Settings(home=home, embedder=model)) as memory:
-                results = [
-                    pair
-                    for at, sample in enumerate(samples)
-                    for pair in answers(memory, f"{name}{at}", sample)
-                ]
-            shares, times = zip(*results, strict=True)
-            print(
-                f"{name}: {mean(shares):.1%} over {len(shares)} questions, p50 {median(times) * 1e3:.1f} ms"
-            )
+    for name, model in (("keywords", "none"), ("hybrid", DEFAULT_MODEL)):
+        with scratch_memory(embedder=model) as memory:
+            results = [pair for at, sample in enumerate(samples) for pair in answers(memory, str(at), sample)]
+        shares, times = zip(*results, strict=True)
+        print(f"{name}: {mean(shares):.1%} over {len(shares)} questions, p50 {median(times) * 1e3:.1f} ms")
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    with TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), Path(temporary))
+    main(Path(sys.argv[1]))

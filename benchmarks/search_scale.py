@@ -10,19 +10,18 @@ import sys
 from collections import Counter
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
-from benchmarks.harness import seconds
+import redis
+
+from benchmarks.harness import scratch_memory, seconds
 from benchmarks.ingest import generated
-from memdesk import Memory, Settings
 from memdesk_recall.words import STOP_WORDS
-from tests.support.servers import Server
 
 SIZES = (1_000, 100_000)
 QUERIES = 200
 
 
-def main(folder: Path, lines: list[str]) -> None:
+def main(lines: list[str]) -> None:
     rng = random.Random(0)
     lines = list(dict.fromkeys(lines))
     facts = [f"User{at // len(lines)}: {lines[at % len(lines)]}" for at in range(SIZES[1])]
@@ -35,9 +34,7 @@ def main(folder: Path, lines: list[str]) -> None:
         "a sentence and a word in every row": [(f"user {query}", None) for query in sentences],
         "a sentence and a tag on 1% of rows": [(query, ["rare"]) for query in sentences],
     }
-    settings = Settings(home=folder, embedder="none")
-    with Server(folder) as server, Memory(server.url, settings=settings) as memory:
-        client = server.client()
+    with scratch_memory() as memory, redis.Redis.from_url(memory.settings.url) as client:
         for size in SIZES:
             before = client.info("memory")["used_memory"]
             records = [
@@ -63,5 +60,4 @@ if __name__ == "__main__":
     given = (
         Path(sys.argv[1]).read_text(encoding="utf-8").splitlines() if sys.argv[1:] else generated(SIZES[1])
     )
-    with TemporaryDirectory() as temporary:
-        main(Path(temporary), given)
+    main(given)

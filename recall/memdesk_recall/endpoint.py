@@ -18,12 +18,11 @@ def client(settings: Settings) -> "OpenAI":
         from openai import OpenAI, OpenAIError
     except ImportError:
         raise ConfigurationError("A remote model needs memdesk's `openai` extra.") from None
-    key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else None
     try:
         return OpenAI(
             base_url=settings.openai_base_url,
             # Given no key the client sends OPENAI_API_KEY, which was not meant for another host.
-            api_key=key or ("none" if settings.openai_base_url else None),
+            api_key=settings.openai_api_key or ("none" if settings.openai_base_url else None),
             timeout=settings.openai_timeout_seconds,
             max_retries=settings.openai_retries,
         )

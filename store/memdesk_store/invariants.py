@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memdesk_store.audit import pairs
-from memdesk_store.keys import ScopeKeys
+from memdesk_store.keys import ScopeKeys, vectors_key
 from memdesk_store.rows import STATUSES
 from memdesk_store.store import Store
 
@@ -38,7 +38,34 @@ def violations(store: Store, scope: ScopeKeys) -> list[str]:
             for id in member.split("\n")[: 2 if name == "ranking" else 1]:
                 if states.get(id, {}).get("status") != "active":
                     faults.append(f"{name}: {id} is not an active row")
-    return faults
+    if odd := set(scan("ZSCAN", "changed")).difference(states):
+        faults.append(f"changes without a row: {sorted(odd)[:5]}")
+    return [*faults, *_search_faults(store, scope, {row["seq"] for row in states.values()})]
+
+
+def _search_faults(store: Store, scope: ScopeKeys, seqs: set[int]) -> Iterator[str]:
+    def items(key: str) -> Iterator[tuple[bytes, bytes]]:
+        cursor = b""
+        while cursor != b"0":
+            cursor, flat = store.call("HSCAN", key, cursor or 0, "COUNT", 1000, raw=True)
+            yield from zip(flat[::2], flat[1::2], strict=True)
+
+    # Each set holds a term and a sequence number, so that a scan may repeat itself.
+    recorded = {
+        (field.partition(b"\n")[0], int(seq))
+        for seq, record in items(scope["row_terms"])
+        for field in record.split(b" ")[1:]
+    }
+    posted = {
+        (field.partition(b"\n")[0], int.from_bytes(block[at : at + 4], "little"))
+        for field, block in items(scope["postings"])
+        for at in range(0 if b"\n" in field else 8, len(block), 7)
+    }
+    if odd := {seq for _, seq in recorded ^ posted} | ({seq for _, seq in posted} - seqs):
+        yield f"postings: those of {len(odd)} rows are missing or left over"
+    for model in store.call("HKEYS", scope["embedders"]):
+        if odd := {int(seq) for seq, _ in items(vectors_key(scope, model))} - seqs:
+            yield f"vectors: {len(odd)} have no row"
 
 
 def _indexes(states: States) -> dict[str, set[str]]:

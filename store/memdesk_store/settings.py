@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from memdesk_store.errors import ConfigurationError, explain
@@ -36,7 +36,7 @@ class Settings(BaseSettings):
 
     embedder: str | None = None
     openai_base_url: str | None = Field(default=None, repr=False)
-    openai_api_key: SecretStr | None = None
+    openai_api_key: str | None = Field(default=None, repr=False)
     openai_timeout_seconds: float = Field(default=20, gt=0, allow_inf_nan=False)
     openai_retries: int = Field(default=2, ge=0, le=10)
 

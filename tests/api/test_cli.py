@@ -34,6 +34,16 @@ def test_each_argument_is_one_memory(run):
     assert [receipt["reason"] for receipt in receipts] == ["new", "exact", "new"]
 
 
+def test_search_passes_on_every_option(run, memory):
+    old = memory.ingest(FACT, "kim", tags=["farm"], metadata={"n": 1})
+    memory.ingest("Mara sold the bees.", "kim", replaces=old.id)
+    assert "Mara sold the bees." in run("search", "mara", "bee", "--scope", "kim").out
+    options = '--scope kim --json --history --tag farm --where {"n":1} --since 2020-01-01 --until 2999-01-01'
+    assert [hit["id"] for hit in run("search", "bees", *options.split()).json] == [old.id]
+    assert run("search", "bees").out == "No memory matches.\n"
+    assert run("search", "bees", "--since", "yesterday").status == 2
+
+
 def test_ingest_passes_on_every_option(run, memory):
     memory.ingest("Old.", scope="kim", id="old")
     options = "--id a --tag x --tag y --importance 0.9 --no-dedupe --replaces old --ttl 60 --scope kim"

@@ -16,6 +16,7 @@ from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.keys import scope_keys
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 from tests.gate.outages import eventually, patient
+from tests.support.models import Endpoint
 from tests.support.servers import Server
 
 NOTE = "The safe's code is kept under the geranium."
@@ -199,3 +200,18 @@ def test_ingest_goes_on_while_the_broker_is_frozen(server, tmp_path, monkeypatch
             eventually(lambda: memory.ingest(os.urandom(8).hex()).queued and len(threads) > 1)
             assert memory.ingest(NOTE).status == "active"
     assert threading.current_thread() not in threads
+
+
+def test_workers_index_and_embed_with_no_search(launch, server):
+    with Endpoint() as endpoint, patient(server.url) as memory, server.client() as client:
+        models = {"embedder": "openai:small", "openai_base_url": endpoint.url}
+        memory.ingest(NOTE)
+        launch("worker", "-Q", REVIEW_QUEUE, url=server.url, **models)
+        eventually(
+            lambda: client.hget(SCOPE["meta"], "indexed") == b"1" and client.exists(SCOPE["embedding"])
+        )
+        assert endpoint.requests == []
+        launch("worker", "-Q", TIDY_QUEUE, url=server.url, **models)
+        eventually(lambda: client.hlen(keys.vectors_key(SCOPE, keys.digest("openai:small"))) == 1)
+        eventually(lambda: not client.exists(SCOPE["due"], SCOPE["embedding"]))
+        assert [request["input"] for request in endpoint.requests] == [[NOTE]]
