@@ -3,6 +3,7 @@
 from memdesk.aio import AsyncDesk, AsyncMemory
 from memdesk.desk import Desk
 from memdesk.memory import Memory
+from memdesk_desk.counters import huggingface_counter, tiktoken_counter
 from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Recalled, Rendered
 from memdesk_desk.tokens import estimate_tokens
 from memdesk_recall.embedders import Embedder
@@ -26,6 +27,7 @@ from memdesk_store.models import (
     Merge,
     Proposal,
     Receipt,
+    Restored,
     Row,
     RowCounts,
     Stats,
@@ -61,6 +63,7 @@ __all__ = [
     "Receipt",
     "Record",
     "Rendered",
+    "Restored",
     "Row",
     "RowCounts",
     "Settings",
@@ -70,4 +73,6 @@ __all__ = [
     "StoreUnavailableError",
     "TidyReport",
     "estimate_tokens",
+    "huggingface_counter",
+    "tiktoken_counter",
 ]
