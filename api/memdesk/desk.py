@@ -3,15 +3,16 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from memdesk_desk import archive, chat, layout, message, notes, tools
+from memdesk_desk import archive, chat, compress, layout, message, notes, summarisers, tools
 from memdesk_desk.cutting import MAX_LABEL_CHARS, default_label
 from memdesk_desk.edit import Edit
 from memdesk_desk.message import Json
-from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Recalled, Rendered, item_of, stats_of
+from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Draft, Recalled, Rendered, item_of, stats_of
 from memdesk_desk.session import Session
 from memdesk_desk.state import KINDS, Big, Entry, Kind
 from memdesk_desk.tools import ToolCall
@@ -77,10 +78,28 @@ class Desk:
         """Begin an epoch. The last summary, and any directory before the latest three, are archived."""
         _text("summary", summary), _text("directory", directory, blank=True)
         self._session.change(
-            lambda edit: notes.roll_epoch(edit, summary, directory, None),
+            lambda edit: notes.roll_epoch(edit, summary, directory, compress.coverage(edit.state, summary, directory)),
             ("roll", summary, directory),
             _id(id),
         )
+
+    def compress(self, summariser: Callable[[str, int], str] | None = None) -> Draft:
+        """Draft the next epoch from what this one evicted. `summariser` takes a text and a token count."""
+        if summariser is None:
+            summariser = summarisers.chosen(self._memory.settings)
+        elif not callable(summariser):
+            raise InvalidInputError("summariser: must be a function from a text and a size to a summary")
+        return Draft(**asdict(compress.compress(self._session, summariser)))
+
+    def compress_later(self) -> None:
+        """Have a worker do `compress`. Its result is then in `draft`."""
+        stored = self._session.stored
+        self._memory._waker.send("memdesk.compress", stored.scope_keys.digest, stored.digest)
+
+    def draft(self) -> Draft | None:
+        """The latest draft of the next epoch, if this epoch has one."""
+        drafts = self._session.current().big.drafts
+        return Draft(**asdict(drafts[-1])) if drafts else None
 
     def big_desk(self) -> BigDesk:
         return BigDesk(**asdict(self._session.current().big))
@@ -151,10 +170,18 @@ class Desk:
 
         self._session.change(release, ("release", ref))
 
-    def focus(self, task: str | None = None, agent: str | None = None) -> None:
-        """Name the current task and the active agent. None means that there is none."""
-        _name("task", task), _name("agent", agent)
-        self._session.change(lambda edit: notes.focus(edit, task, agent), ("focus", task, agent))
+    def focus(self, task: str | EllipsisType | None = ..., agent: str | EllipsisType | None = ...) -> None:
+        """Name the current task, the active agent, or both. None clears one, and `focus()` clears both."""
+        if task is ... and agent is ...:
+            task = agent = None
+        given = {
+            name: _name(name, value) for name, value in (("task", task), ("agent", agent)) if value is not ...
+        }
+
+        def focus(edit: Edit) -> None:
+            notes.focus(edit, given.get("task", edit.head.task), given.get("agent", edit.head.agent))
+
+        self._session.change(focus, ("focus", given))
 
     def next_turn(self, *, id: str | None = None) -> None:
         """In a chat, each assistant message does this."""
@@ -166,8 +193,8 @@ class Desk:
         self._session.change(advance, ("turn",), _id(id))
 
     def render(self) -> Rendered:
-        text = layout.render(self._session.current())
-        return Rendered(text=text, tokens=self._session.count(text))
+        text = layout.render(state := self._session.current())
+        return Rendered(text=text, tokens=self._session.tokens(state, text))
 
     def recall(self, ref: str, page: int = 1) -> Recalled:
         """Bring an item, or one page of a long one, back to the desk, where it stays for this turn."""

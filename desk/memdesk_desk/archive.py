@@ -37,7 +37,7 @@ class _Index:
 
 
 @lru_cache(maxsize=32)
-def _index_of(born: str) -> _Index:
+def _index_of(desk: str) -> _Index:
     return _Index()
 
 
@@ -47,7 +47,7 @@ def on_desk(state: State, ref: str) -> bool:
 
 def find(session: Session, query: str, limit: int) -> list[Match]:
     state = session.current()
-    index = _index_of(state.head.born)
+    index = _index_of(state.head.born + state.head.copy)
     with index.lock:
         refs = [f"r{number}" for number in range(index.items + 1, state.head.items + 1)]
         for entry, text in session.texts(list(session.entries(refs).values())):

@@ -7,17 +7,16 @@ from dataclasses import replace
 from hashlib import blake2b
 from itertools import takewhile
 
-from memdesk_desk import layout
+from memdesk_desk import layout, policy
 from memdesk_desk.cutting import MAX_LABEL_CHARS, default_label
-from memdesk_desk.edit import Edit
+from memdesk_desk.edit import Edit, capacity
 from memdesk_desk.message import Message, parse, readable
 from memdesk_desk.state import Entry, Kind, Slot
 from memdesk_store.errors import InvalidInputError
 
 
 def append(edit: Edit, messages: Sequence[Message], first: int = 0) -> None:
-    for position, message in enumerate(messages, first):
-        _add(edit, message, position, None)
+    _add_all(edit, messages, first, {})
 
 
 def fit(edit: Edit, history: Sequence[Message], catalogue: Callable[[], Iterable[Entry]]) -> None:
@@ -30,6 +29,8 @@ def fit(edit: Edit, history: Sequence[Message], catalogue: Callable[[], Iterable
     if not echoed and len(rest) >= head.length and _chain("", rest[: head.length]) == head.chain:
         known = len(leading) + head.length
         _lead_with(edit, leading)
+        if not head.length:
+            _expect_orphans(edit, rest)
         append(edit, history[known:], known)
         return
     # A caller may also keep only what it was last told to send, and add to that.
@@ -86,8 +87,8 @@ def _rebuild(
     head.last_user = head.last_assistant = None
     head.pointers = tuple(pair for pair in head.pointers if pair[0][1:-1].split()[0] not in before)
     _lead_with(edit, leading)
-    for position, message in enumerate(rest, len(leading)):
-        _add(edit, message, position, seen[message.digest].pop() if seen[message.digest] else None)
+    _expect_orphans(edit, rest)
+    _add_all(edit, rest, len(leading), seen)
     for entries in seen.values():
         for entry in entries:
             if entry.evicted_at is None:
@@ -113,7 +114,24 @@ def _count_evictions_once(edit: Edit, before: dict[str, Entry], evictions: int) 
                 edit.update(slot, entry=edit.entries[ref])
 
 
-def _add(edit: Edit, message: Message, position: int, entry: Entry | None) -> None:
+def _expect_orphans(edit: Edit, rest: Sequence[Message]) -> None:
+    """A history cut to its last so many messages may open with results. They go to the archive."""
+    edit.head.lost_calls = tuple(
+        id for message in takewhile(lambda m: m.answers, rest) for id in message.answers
+    )
+
+
+def _add_all(
+    edit: Edit, messages: Sequence[Message], first: int, seen: dict[str | None, list[Entry]]
+) -> None:
+    latest = max((at for at, message in enumerate(messages) if message.from_user), default=0)
+    for at, message in enumerate(messages):
+        earlier = seen.get(message.digest)
+        _add(edit, message, first + at, earlier.pop() if earlier else None, overtaken=at < latest)
+
+
+def _add(edit: Edit, message: Message, position: int, entry: Entry | None, overtaken: bool) -> None:
+    """`overtaken` means that a later user message is about to follow, so this one need not be kept whole."""
     head = edit.head
     leading = message.role == "system" and not head.length
     if not leading:
@@ -133,7 +151,7 @@ def _add(edit: Edit, message: Message, position: int, entry: Entry | None) -> No
     if message.role == "assistant":
         head.turn, head.chat_turns, head.last_assistant = head.turn + 1, head.chat_turns + 1, entry.ref
     if message.from_user:
-        head.last_user = entry.ref
+        head.last_user = None if overtaken and size > policy.LOW * capacity(edit.state) else entry.ref
     slot = edit.place(
         entry,
         message.role,

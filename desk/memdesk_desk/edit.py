@@ -58,8 +58,8 @@ class Edit:
     def admit(self, slot: Slot) -> None:
         """Make room for what was just placed, or cut it to a preview if the desk could not keep it."""
         room = capacity(self.state)
-        limit = room if policy.is_protected(slot, self.head) else policy.LOW * room
-        if slot.role != "system" and slot.size > limit:
+        crowded = slot.size > policy.LOW * room and small_size(self.state) > policy.HIGH * room
+        if crowded and not policy.is_protected(slot, self.head):
             self._shorten(slot, int(_PREVIEW_SHARE * room))
         self.settle()
 
@@ -122,7 +122,11 @@ class Edit:
 
     def set_pointers(self, pointers: list[tuple[str, int]]) -> None:
         """Keep the latest that fit their section."""
-        room = layout.pointer_room(self.head.budget) - self.count(layout.ARCHIVE_TITLE + "\n") - 1
+        room = (
+            layout.pointer_room(self.head.budget)
+            - self.count(layout.ARCHIVE_TITLE + "\n")
+            - layout.FRAME_TOKENS
+        )
         size = sum(size for _, size in pointers)
         while pointers and size > room:
             size -= pointers.pop(0)[1]
@@ -173,10 +177,11 @@ class Edit:
         )
         for slot in soft:
             if slot.size > share:
-                self._shorten(slot, share)
-        if call and sum(slot.size for slot in kept()) > room:
+                self._shorten(slot, min(share, int(_PREVIEW_SHARE * room)) if slot.size > room else share)
+        if call and firm <= room < sum(slot.size for slot in kept()):
             user = self.slots.get(self.head.last_user or "")
-            if not user or user.call != call.key:
+            # On a desk too small even for previews the round goes whole. A reason to raise is not hidden so.
+            if (not user or user.call != call.key) and not message.has_fixed_parts(json.loads(call.shown)):
                 self.evict(self.slots[call.key])
 
     def _open_with_user(self) -> None:

@@ -91,10 +91,18 @@ def messages(state: State, header_role: str | None = None) -> list[Json]:
             rest.append(slot)
 
     out = list(leading)
-    if text := header(head, state.big):
+    opener = next((slot for slot in rest if slot.role != "system"), None)
+    if head.pointers and opener and opener.role == "assistant":
+        # The question that led to a protected call was evicted, and a chat should open with the user.
+        pinned, archive = _big_text(state.big, ""), header(head, Big())
+    else:
+        pinned, archive = header(head, state.big), ""
+    if pinned:
         # A chat in Anthropic's shape has no system role, unless its owner takes those messages out.
         role = header_role or ("user" if head.blocks and not leading else "system")
-        out.append(message.encode({"role": role, "content": text}))
+        out.append(message.encode({"role": role, "content": pinned}))
+    if archive:
+        out.append(message.encode({"role": "user", "content": archive}))
     for slot in rest:
         if slot.role == "note":
             out.append(message.encode({"role": "user", "content": note_text(slot.entry, slot.shown)}))

@@ -177,7 +177,13 @@ def stubbed(body: Json, pointer: str) -> Json:
 
 def piece_count(body: Json) -> int:
     parts = body["content"] if isinstance(body.get("content"), list) else [None]
-    return max(1, len(parts) + len(body.get("tool_calls") or ()))
+    return max(1, len(parts) + len(body.get("tool_calls") or ()) + sum("reasoning" in name for name in body))
+
+
+def has_fixed_parts(body: Json) -> bool:
+    """Whether it holds something, such as signed thinking, that may not be cut."""
+    leaves = _leaves(body.get("content"))
+    return any(isinstance(leaf, dict) and leaf["type"] not in (*_MEDIA, "tool_use") for leaf in leaves)
 
 
 def shortened(body: Json, cut: Callable[[str], str]) -> Json:
@@ -203,7 +209,11 @@ def shortened(body: Json, cut: Callable[[str], str]) -> Json:
             return call
         return call | {"function": call["function"] | {"arguments": encode({"preview": cut(whole)})}}
 
-    short = dict(body)
+    # Providers put reasoning in fields of their own.
+    short = {
+        name: cut(value) if "reasoning" in name and isinstance(value, str) else value
+        for name, value in body.items()
+    }
     if isinstance(content := body.get("content"), str):
         short["content"] = cut(content)
     elif content:

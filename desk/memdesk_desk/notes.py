@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from memdesk_desk import layout, policy
-from memdesk_desk.cutting import page_ends
+from memdesk_desk.cutting import fitting, page_ends
 from memdesk_desk.edit import Edit, capacity
 from memdesk_desk.state import Big, Entry
 from memdesk_store.errors import InvalidInputError
@@ -12,7 +12,7 @@ from memdesk_store.errors import InvalidInputError
 EPOCHS_SHOWN = 3
 MEMORY_LABEL = "memory"
 
-_PAGE_SHARE = 0.4
+_PAGE_SHARE, _LEAST_PAGE_SHARE = 0.4, 0.1
 
 
 def put(edit: Edit, entry: Entry, text: str, awaited: bool) -> None:
@@ -21,11 +21,17 @@ def put(edit: Edit, entry: Entry, text: str, awaited: bool) -> None:
 
 
 def page_of(edit: Edit, entry: Entry, text: str, page: int) -> tuple[Entry, str]:
-    """The entry with its pages fixed, and one of them. They are cut anew only if they no longer fit."""
-    tokens = max(1, int(_PAGE_SHARE * capacity(edit.state)) - layout.cost(entry, "note", "", edit.count))
-    cuts = entry.cuts
-    if not cuts or (page == 1 and edit.count(text[: cuts[0]]) > 1.5 * tokens):
-        cuts = page_ends(text, tokens, edit.count)
+    """The entry with its pages fixed, and one of them. Page 1 cuts them anew if they no longer fit."""
+    room, frame = capacity(edit.state), layout.cost(entry, "note", f"(page {page} of 999)\n", edit.count)
+    kept = policy.protected(edit.slots.values(), edit.head)
+    firm = [
+        slot for slot in edit.slots.values() if slot.key in kept and slot.view == "whole" and not slot.call
+    ]
+    free = max(room - sum(slot.size for slot in firm if slot.role != "system"), int(_LEAST_PAGE_SHARE * room))
+    cuts, most = entry.cuts, int(_PAGE_SHARE * room)
+    if len(cuts) < 2 or (page == 1 and edit.count(text[: cuts[0]]) + frame > free):
+        whole = fitting(text, 0, most - frame, edit.count) == len(text)
+        cuts = (len(text),) if whole else page_ends(text, max(1, min(most, free) - frame), edit.count)
     if page > len(cuts):
         raise InvalidInputError(f"page: {entry.ref} has {len(cuts)} page{'s' * (len(cuts) > 1)}")
     entry = edit.entries[entry.ref] = replace(entry, cuts=cuts)
@@ -121,7 +127,7 @@ def roll_epoch(edit: Edit, summary: str, directory: str, covers: int | None) -> 
     big = edit.state.big
     edit.head.summarised = edit.head.evictions if covers is None else covers
     directories = (*big.directories, directory)[-EPOCHS_SHOWN:]
-    set_big(edit, replace(big, summary=summary, directories=directories, epoch=big.epoch + 1))
+    set_big(edit, replace(big, summary=summary, directories=directories, epoch=big.epoch + 1, drafts=()))
 
 
 def resize(edit: Edit, budget: int, reserve: int, counter: str) -> None:

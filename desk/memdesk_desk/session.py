@@ -52,7 +52,7 @@ class Session:
             if wanted != (head.budget, head.reserve, head.counter):
                 notes.resize(edit, *wanted)
 
-        self.change(resize, ("open",))
+        self.change(resize, ("open",), recount=False)
 
     def current(self) -> State:
         """The desk as it is in Redis now. It is never changed in place."""
@@ -60,11 +60,19 @@ class Session:
             self._refresh("")
             return self._state
 
-    def change(self, apply: Callable[[Edit], T], what: tuple[object, ...], id: str | None = None) -> T:
+    def change(
+        self,
+        apply: Callable[[Edit], T],
+        what: tuple[object, ...],
+        id: str | None = None,
+        *,
+        recount: bool = True,
+    ) -> T:
         """Apply an edit, afresh if another writer came first, and return its answer, which must suit JSON.
 
         `what` tells this call from others. A call that is made again under the same `id`, or as the next
         one after an outage hid its outcome, gets the first answer and does not act twice.
+        Sizes in two units cannot be added, so an edit first recounts a desk that another counter measured.
         """
         signature = blake2b(repr(what).encode(), digest_size=8).hexdigest()
         with self._lock:
@@ -80,6 +88,8 @@ class Session:
                         raise ConflictError(f"The id {id} was used for another call on this desk.")
                     break
                 edit = Edit(self._state, self.count, time())
+                if recount and edit.head.counter != self._counter_name:
+                    notes.resize(edit, edit.head.budget, edit.head.reserve, self._counter_name)
                 answer = apply(edit)
                 try:
                     if self._commit(edit, Call(call_id, bool(id), json.dumps([signature, answer]))):
@@ -94,6 +104,17 @@ class Session:
                 sleep(random.uniform(0, pause := min(2 * pause, 0.05)))
             self._unconfirmed = None
             return answer  # type: ignore[no-any-return]
+
+    def tokens(self, state: State, text: str) -> int:
+        """The size of the rendered desk, in the unit that its budget is kept in."""
+        if state.head.counter == self._counter_name:
+            return self.count(text)
+        return state.head.big_size + sum(slot.size for slot in state.slots.values())
+
+    def scale(self, head: Head) -> float:
+        """About how many of the desk's tokens make one of this process's: a worker has no owner's counter."""
+        pairs = zip(head.counter.split(","), self._counter_name.split(","), strict=False)
+        return max(max(1, int(theirs)) / max(1, int(ours)) for theirs, ours in pairs)
 
     def entries(self, refs: Sequence[str]) -> dict[str, Entry]:
         return {ref: _ENTRY.validate_json(raw) for ref, raw in self.stored.get("catalogue", refs).items()}
@@ -118,7 +139,9 @@ class Session:
 
     def _blank(self, budget: int, reserve: int) -> State:
         size = layout.big_cost(Big(), budget, self.count)
-        return State(Head(os.urandom(8).hex(), budget, reserve, self._counter_name, size))
+        return State(
+            Head(os.urandom(8).hex(), budget, reserve=reserve, counter=self._counter_name, big_size=size)
+        )
 
     def _refresh(self, call_id: str) -> str | None:
         revision, contents, answer = self.stored.read(self._revision, call_id)

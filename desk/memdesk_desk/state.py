@@ -59,6 +59,15 @@ class Slot:
 
 
 @dataclass(frozen=True, slots=True)
+class Draft:
+    """Texts for `roll_epoch`. `covers` is the desk's count of evictions when they were begun."""
+
+    summary: str
+    directory: str
+    covers: int
+
+
+@dataclass(frozen=True, slots=True)
 class Big:
     """The big desk, but for a chat's system messages. `directories` are those of the latest epochs."""
 
@@ -67,12 +76,14 @@ class Big:
     summary: str = ""
     directories: tuple[str, ...] = ()
     epoch: int = 0
+    drafts: tuple[Draft, ...] = ()  # for the next epoch, latest last; they are not shown
 
 
 @dataclass(slots=True)
 class Head:
     born: str
     budget: int
+    copy: str = ""  # tells a restored desk from its source, which may go on differently
     reserve: int = 0
     counter: str = ""  # tells the counter that measured the sizes
     big_size: int = 0

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from memdesk_desk.archive import FIND_TOOL, RECALL_TOOL
 from memdesk_desk.message import Json
@@ -20,6 +20,11 @@ class FindArguments(BaseModel):
 class RecallArguments(BaseModel):
     ref: str = Field(description="The item's ref, such as r12.")
     page: int = Field(default=1, ge=1, description="The page of a long item.")
+
+    @field_validator("page", mode="before")
+    @classmethod
+    def _null_is_the_first(cls, page: object) -> object:
+        return 1 if page is None else page
 
 
 _TOOLS: dict[str, tuple[str, type[BaseModel]]] = {

@@ -179,6 +179,33 @@ def test_fit_does_not_pin_its_own_header(desk):
     assert desk.fit([*prompt, say("assistant", "In Oslo.")])[:-1] == prompt
 
 
+def test_a_latest_question_that_cannot_fit_raises_but_an_earlier_one_is_previewed(desk):
+    huge = say("user", filler(9000))
+    with pytest.raises(BudgetError, match="latest user message"):
+        desk.append(huge)
+    assert desk.fit([huge, say("assistant", "Read."), QUESTION])[-1] == QUESTION
+
+
+def test_long_reasoning_is_cut_and_signed_thinking_raises_rather_than_lose_the_round(desk):
+    desk.append(QUESTION, calls("a") | {"reasoning_content": filler(9000)}, result("a", "found"))
+    assert sound(desk)[-1] == result("a", "found")
+    thinking = {"type": "thinking", "thinking": filler(9000), "signature": "s"}
+    with pytest.raises(BudgetError):
+        desk.append(say("assistant", [thinking, *uses("b")["content"]]))
+
+
+def test_a_prompt_never_opens_with_the_assistant(desk):
+    desk.append(say("user", filler(1500)), calls("a"), result("a", filler(1500)), QUESTION)
+    assert [m["role"] for m in sound(desk)] == ["user", "assistant", "tool", "user"]
+
+
+def test_fit_takes_a_sliding_window(desk):
+    history = [QUESTION, calls("a"), result("a", "one"), say("assistant", "Done."), say("user", "Thanks.")]
+    for start in range(len(history)):
+        assert is_valid(desk.fit([SYSTEM, *history[start:]]))
+    assert len(desk.items()) == 6
+
+
 def test_a_reserve_is_left_free(memory):
     desk = memory.desk("s", budget=4000, counter=words, reserve=3000)
     desk.append(SYSTEM, *exchanges(30))

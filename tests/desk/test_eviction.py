@@ -143,6 +143,25 @@ def test_an_item_too_large_is_previewed_and_read_back_in_pages(desk):
     assert desk.render().tokens <= 1200
 
 
+def test_pages_shrink_to_fit_beside_what_is_protected(desk):
+    add(desk, "waiting", 800, awaited=True)
+    ref = add(desk, "long", 3000)
+    pages = [desk.recall(ref, page).text for page in range(1, desk.recall(ref).pages + 1)]
+    assert "".join(pages) == desk.read(ref)
+
+
+def test_a_large_item_that_forces_no_eviction_stays_whole(desk):
+    add(desk, "large", 750)
+    assert evicted(desk) == []
+
+
+def test_focus_changes_only_what_it_names(desk):
+    desk.focus(task="t"), desk.focus(agent="a")
+    assert (desk.stats().task, desk.stats().agent) == ("t", "a")
+    desk.focus()
+    assert (desk.stats().task, desk.stats().agent) == (None, None)
+
+
 def test_only_three_directories_stay_and_older_epochs_are_archived(desk):
     for n in range(1, 6):
         desk.roll_epoch(f"summary-{n}", f"directory-{n}")

@@ -11,6 +11,7 @@ from memdesk import (
     NotFoundError,
     Settings,
     StoreUnavailableError,
+    estimate_tokens,
 )
 from tests.support.chats import filler, say, words
 from tests.support.checks import dump, stored_anywhere
@@ -33,6 +34,14 @@ def test_a_new_counter_or_budget_takes_effect_on_opening(memory):
     memory.desk("s", 2000, counter=words).append(*(say("user", filler(50)) for _ in range(20)))
     assert memory.desk("s", counter=len).render().tokens <= 2000
     assert memory.desk("s", 500, counter=len).render().tokens <= 500
+
+
+def test_a_write_with_another_counter_recounts_first(memory):
+    ours, theirs = memory.desk("s", 2000, counter=words), memory.desk("s")
+    ours.append(*(say("user", filler(50)) for _ in range(20)))
+    assert theirs.render().tokens <= 2000
+    theirs.next_turn()
+    assert estimate_tokens(theirs.render().text) <= 2000
 
 
 def test_writers_at_once_lose_nothing_and_never_overflow(memory):
