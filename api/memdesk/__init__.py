@@ -4,7 +4,7 @@ from memdesk.aio import AsyncDesk, AsyncMemory
 from memdesk.desk import Desk
 from memdesk.memory import Memory
 from memdesk_desk.counters import huggingface_counter, tiktoken_counter
-from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Recalled, Rendered
+from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Draft, Recalled, Rendered
 from memdesk_desk.tokens import estimate_tokens
 from memdesk_recall.embedders import Embedder
 from memdesk_store.errors import (
@@ -19,6 +19,7 @@ from memdesk_store.errors import (
     SpoolError,
     StoreError,
     StoreUnavailableError,
+    SummariserError,
 )
 from memdesk_store.models import (
     AuditEntry,
@@ -48,6 +49,7 @@ __all__ = [
     "DeskHit",
     "DeskItem",
     "DeskStats",
+    "Draft",
     "Embedder",
     "ErasedError",
     "Forgotten",
@@ -71,6 +73,7 @@ __all__ = [
     "Stats",
     "StoreError",
     "StoreUnavailableError",
+    "SummariserError",
     "TidyReport",
     "estimate_tokens",
     "huggingface_counter",

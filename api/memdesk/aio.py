@@ -1,7 +1,7 @@
 """The asynchronous API: each call runs the synchronous one in a thread."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from functools import wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
@@ -28,6 +28,13 @@ def awaited(
     return call
 
 
+async def _paged(begin: Callable[[], Iterator[R]]) -> AsyncIterator[R]:
+    items = await asyncio.to_thread(begin)
+    while page := await asyncio.to_thread(lambda: list(islice(items, 100))):
+        for item in page:
+            yield item
+
+
 class AsyncDesk:
     """`Desk` for asyncio. Open one with `await AsyncMemory.desk(...)`."""
 
@@ -36,6 +43,9 @@ class AsyncDesk:
 
     pin = awaited(Desk.pin)
     roll_epoch = awaited(Desk.roll_epoch)
+    compress = awaited(Desk.compress)
+    compress_later = awaited(Desk.compress_later)
+    draft = awaited(Desk.draft)
     big_desk = awaited(Desk.big_desk)
     restore_big_desk = awaited(Desk.restore_big_desk)
     put = awaited(Desk.put)
@@ -85,14 +95,15 @@ class AsyncMemory:
     async def __aexit__(self, *error: object) -> None:
         await self.close()
 
-    async def rows(
+    def rows(
         self, scope: str = DEFAULT_SCOPE, status: Status | None = "active", *, after: str | None = None
     ) -> AsyncIterator[Row]:
         """Rows in order of arrival, for `async for`."""
-        rows = await asyncio.to_thread(self.sync.rows, scope, status, after=after)
-        while page := await asyncio.to_thread(list[Row], islice(rows, 100)):
-            for row in page:
-                yield row
+        return _paged(lambda: self.sync.rows(scope, status, after=after))
+
+    def export(self, scope: str | None = None) -> AsyncIterator[dict[str, Any]]:
+        """An export's records, for `async for`."""
+        return _paged(lambda: self.sync.export(scope))
 
     close = awaited(Memory.close)
     ingest = awaited(Memory.ingest)
@@ -105,6 +116,8 @@ class AsyncMemory:
     scopes = awaited(Memory.scopes)
     revert = awaited(Memory.revert)
     forget = awaited(Memory.forget)
+    discard = awaited(Memory.discard)
+    restore = awaited(Memory.restore)
     forget_scope = awaited(Memory.forget_scope)
     desk = awaited(_opened(Memory.desk))
     desks = awaited(Memory.desks)

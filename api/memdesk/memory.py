@@ -19,7 +19,18 @@ from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.errors import InvalidInputError, MemdeskError, NotFoundError, StoreUnavailableError
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.limits import check_count, check_id, check_query, check_scope
-from memdesk_store.models import AuditEntry, Forgotten, Hit, Proposal, Receipt, Row, Stats, Status, TidyReport
+from memdesk_store.models import (
+    AuditEntry,
+    Forgotten,
+    Hit,
+    Proposal,
+    Receipt,
+    Restored,
+    Row,
+    Stats,
+    Status,
+    TidyReport,
+)
 from memdesk_store.records import DEFAULT_IMPORTANCE, Record
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
@@ -201,6 +212,11 @@ class Memory:
         """Erase a row, the rows that say the same, and all merged beneath them. It cannot be undone."""
         return self._intake.forget(check_scope(scope), check_id(id))
 
+    def discard(self, id: str, scope: str = DEFAULT_SCOPE) -> None:
+        """Erase this one write, as the end of a TTL does. Its copies, and rows that it absorbed, stay."""
+        self._intake.drain()
+        edits.discard(self._store, self._open(scope), check_id(id))
+
     def forget_scope(self, scope: str) -> int:
         """Erase all that a scope holds, and return the number of rows. It cannot be undone."""
         return self._intake.forget_scope(check_scope(scope))
@@ -299,6 +315,30 @@ class Memory:
         retried = work.retry_dead_letters(self._store, self._open(scope))
         self._waker.wake(scope)
         return retried
+
+    def export(self, scope: str | None = None) -> Iterator[dict[str, Any]]:
+        """A scope, or every scope, as records for JSON Lines: rows, links, bans, audit log and desks."""
+        from memdesk.transfer.export import export  # Its models take a while to build.
+
+        scopes = self.scopes()
+        if scope is not None and check_scope(scope) not in scopes:
+            raise NotFoundError(f"There is no scope named {scope!r}.")
+        return export(self._store, scopes if scope is None else [scope], self._open)
+
+    def restore(
+        self,
+        records: Iterable[object],
+        scope: str | None = None,
+        *,
+        on_error: Callable[[int, MemdeskError], object] | None = None,
+    ) -> Restored:
+        """Put an export back as it was, or with `scope`, under another name. Doing it again adds nothing.
+
+        A bad record is counted and handed to `on_error` with its position, and the rest go on.
+        """
+        from memdesk.transfer.restore import restore
+
+        return restore(self._store, records, None if scope is None else check_scope(scope), on_error)
 
     def drain_spool(self, *, any_store: bool = False) -> int:
         """Replay spooled writes now, and return how many. `any_store` also takes those meant for other

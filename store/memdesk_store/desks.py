@@ -6,7 +6,6 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from memdesk_store import edits
-from memdesk_store.audit import pairs
 from memdesk_store.keys import ScopeKeys, desk_key, digest, scope_keys
 from memdesk_store.store import Store
 
@@ -94,10 +93,11 @@ class DeskStore:
 
     def scan(self, name: str) -> Iterator[tuple[str, str]]:
         """Every field and value, some perhaps twice."""
-        cursor = None
-        while cursor != "0":
-            cursor, flat = self._store.call("HSCAN", self._key(name), cursor or 0, "COUNT", _PAGE)
-            yield from pairs(flat).items()
+        return self._store.scan("HSCAN", self._key(name))
+
+    def existing_memories(self, ids: Sequence[str]) -> set[str]:
+        found = self._store.pipeline([("HEXISTS", self.scope_keys["states"], id) for id in ids])
+        return {id for id, there in zip(ids, found, strict=True) if there}
 
     def delete(self) -> None:
         self._store.run("desk_delete", self.scope_keys, self.digest)

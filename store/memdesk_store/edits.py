@@ -29,6 +29,10 @@ def forget(store: Store, scope: ScopeKeys, id: str, fp: str = "", at: int | None
             return Forgotten(erased=erased, kept=kept)
 
 
+def discard(store: Store, scope: ScopeKeys, id: str) -> None:
+    store.run("discard", scope, id)
+
+
 def forget_scope(store: Store, scope: ScopeKeys, had_spool: bool) -> int:
     return int(store.run("wipe", scope, int(had_spool), *(scope[name] for name in SCOPE_KEYS)))
 

@@ -27,6 +27,10 @@ class BudgetError(ConflictError):
     """What is pinned and protected does not fit the desk's budget. Nothing was changed."""
 
 
+class SummariserError(MemdeskError):
+    """The summariser raised, or returned nothing usable. No draft was stored."""
+
+
 class ConfigurationError(MemdeskError):
     """A setting is wrong, the credentials are refused, or a program that memdesk needs is missing."""
 
@@ -47,10 +51,14 @@ class SpoolError(MemdeskError):
     """The local spool failed. From `ingest` it means that there is no receipt: send the write again."""
 
 
-def explain(error: ValidationError) -> str:
-    """Name each bad field and its fault, leaving out the value, which may be a memory or a password."""
+def explain(error: ValidationError, skip: int = 0) -> str:
+    """Name each bad field and its fault, leaving out the value, which may be a memory or a password.
+
+    `skip` passes over the first parts of each location, such as a union's tag.
+    """
     faults = []
     for fault in error.errors(include_input=False, include_url=False)[:3]:
         message = fault["msg"].removeprefix("Value error, ")
-        faults.append(f"{fault['loc'][0]}: {message}" if fault["loc"] else message)
+        place = fault["loc"][skip:]
+        faults.append(f"{place[0]}: {message}" if place else message)
     return "; ".join(faults)

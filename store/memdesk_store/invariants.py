@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from memdesk_store.audit import pairs
 from memdesk_store.keys import ScopeKeys, vectors_key
 from memdesk_store.rows import STATUSES
 from memdesk_store.store import Store
@@ -17,12 +16,7 @@ def violations(store: Store, scope: ScopeKeys) -> list[str]:
     """What is wrong, naming rows by id and never by text."""
 
     def scan(command: str, name: str) -> dict[str, str]:
-        found, cursor = {}, "0"
-        while True:
-            cursor, flat = store.call(command, scope[name], cursor, "COUNT", 1000)
-            found.update(pairs(flat))
-            if cursor == "0":
-                return found
+        return dict(store.scan(command, scope[name]))
 
     states = {id: json.loads(state) for id, state in scan("HSCAN", "states").items()}
     faults = list(_tree_faults(states, set(scan("ZSCAN", "bans")), set(scan("ZSCAN", "pending"))))

@@ -156,3 +156,14 @@ class Stats(Model):
     dead_letters: int
     proposals: int
     spooled: int = 0
+
+
+class Restored(Model):
+    """Counts are of rows and desks, but `failed` is of any record. An export cut short is not `complete`."""
+
+    rows: int = 0
+    desks: int = 0
+    already_present: int = 0
+    skipped_forgotten: int = 0
+    failed: int = 0
+    complete: bool

@@ -44,6 +44,13 @@ class Store:
         except ScriptMissingError:
             return self._connections.call(("EVAL", source, 1, scope.prefix, *args), deadline, raw=raw)
 
+    def scan(self, command: str, key: str) -> Iterator[tuple[str, str]]:
+        """Every field and value of a hash (HSCAN) or a sorted set (ZSCAN), some perhaps twice."""
+        cursor = None
+        while cursor != "0":
+            cursor, flat = self.call(command, key, cursor or 0, "COUNT", 500)
+            yield from zip(flat[::2], flat[1::2], strict=True)
+
     def gate_enabled(self, deadline: float | None = None) -> bool:
         self._checked(deadline)
         return self._gate_enabled

@@ -154,6 +154,21 @@ class Store(RuleBasedStateMachine):
             end_ttl(self.client, id)
             self.erased[id] = self.given.pop(id)
 
+    @has_rows
+    @rule(number=picks)
+    def discard(self, number):
+        self.memory.discard(id := self.pick(number))
+        self.erased[id] = self.given.pop(id)
+
+    @has_rows
+    @rule()
+    def export_and_restore(self):
+        exported = list(self.memory.export())
+        self.client.flushall()
+        for _ in range(2):
+            assert self.memory.restore(exported).complete
+        assert list(self.memory.export()) == exported
+
     @staticmethod
     def same(a, b):
         return normalise(a) == normalise(b)

@@ -128,7 +128,7 @@ local function commit(write, text, attributes)
   return outcome(row, decision, reason, queued, degraded)
 end
 
-local outcomes = {}
+local outcomes, first_seq = {}, seq
 for at = 4, #ARGV, 3 do
   local write, before = cjson.decode(ARGV[at]), seq
   local result = commit(write, ARGV[at + 1], ARGV[at + 2])
@@ -136,7 +136,7 @@ for at = 4, #ARGV, 3 do
   local added = seq ~= before and result[1] == 'active'
   if #result == 2 or (seen_seq and added ~= (write.adds == true)) then break end
 end
-if seq then
+if seq ~= first_seq then
   call('HSET', K.meta, 'seq', seq)
   due_at(NOW) -- for the indexes
 end

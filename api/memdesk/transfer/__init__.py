@@ -1,0 +1,1 @@
+"""Export and restore. docs/export.md describes the format."""

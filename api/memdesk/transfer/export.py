@@ -1,0 +1,74 @@
+"""Reads scopes out as records, a page at a time and in a fixed order."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from memdesk.transfer import format
+from memdesk.transfer.format import Line
+from memdesk_desk.transfer import copy_of
+from memdesk_gate import normalise
+from memdesk_store import audit, desks, proposals, rows, transfer
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.models import from_micros
+from memdesk_store.store import Store
+
+
+def export(store: Store, scopes: Iterable[str], open: Callable[[str], ScopeKeys]) -> Iterator[dict[str, Any]]:
+    yield {format.HEADER: format.VERSION, "normaliser": normalise.VERSION}
+    count = 0
+    for scope in scopes:
+        for line in _lines(store, scope, open(scope)):
+            count += 1
+            yield {"type": line.type} | line.model_dump(mode="json", exclude_defaults=True)
+    yield format.EndLine(records=count).model_dump()
+
+
+def _lines(store: Store, scope: str, keys: ScopeKeys) -> Iterator[Line]:
+    # The audit log comes first, since rows point into it. Bans come after the links that they might forbid.
+    yield format.ScopeLine(scope=scope, counters=transfer.counters(store, keys))
+    for entry in audit.entries(store, keys, newest_first=False, after=None):
+        yield format.AuditLine(scope=scope, **entry.model_dump(exclude={"at"}))
+    yield from _rows(store, scope, keys)
+    for pair in transfer.bans(store, keys):
+        yield format.BanLine(scope=scope, fingerprints=pair)
+    for id, audit_id in transfer.forgotten(store, keys):
+        yield format.ForgottenLine(scope=scope, id=id, audit_id=audit_id or None)
+    for proposal in proposals.open_proposals(store, keys):
+        yield format.ProposalLine(scope=scope, **proposal.model_dump(exclude={"id", "text", "target_text"}))
+    for session in desks.sessions(store, keys):
+        if desk := copy_of(desks.DeskStore(store, scope, session)):
+            yield format.DeskLine(scope=scope, session=session, desk=desk)
+
+
+def _rows(store: Store, scope: str, keys: ScopeKeys) -> Iterator[format.RowLine]:
+    after = 0
+    while page := rows.page_ids(store, keys, rows.STATUSES, after):
+        after, ids = page[-1][0], [id for _, id in page]
+        found = rows.read(store, keys, ids)
+        parents = list({row.state["parent"] for row in found if "parent" in row.state})
+        prints = {parent.id: parent.fp for parent in rows.read(store, keys, parents, text=False)}
+        pending = transfer.pending_among(store, keys, ids)
+        for row in found:
+            state, place = row.state, None
+            if (parent := state.get("parent")) in prints:
+                place = format.Place(
+                    id=parent,
+                    fingerprint=prints[parent],
+                    link=state["link"],
+                    reason=state["why"],
+                    run_id=state.get("run"),
+                )
+            yield format.RowLine(
+                scope=scope,
+                id=row.id,
+                text=row.text,
+                status=state["status"],
+                created_at=from_micros(int(state["created"])),
+                expires_at=from_micros(state["expires"] * 1000) if "expires" in state else None,
+                merged_into=place,
+                superseded_by=row.superseded_by,
+                superseded=state.get("replaced"),
+                pending=row.id in pending,
+                audit_id=state["audit"],
+                **row.attributes,
+            )

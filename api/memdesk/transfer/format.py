@@ -1,0 +1,110 @@
+"""The records of an export. Their fields are a stored format: add to them, and never change one."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints, TypeAdapter
+
+from memdesk_desk.transfer import DeskCopy
+from memdesk_store.limits import MAX_SCOPE_CHARS, check_id, check_scope, check_string
+from memdesk_store.models import Link, Model, Status
+
+VERSION = 1
+HEADER = "memdesk_export"
+
+Id = Annotated[str, AfterValidator(check_id)]
+Word = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]{1,200}$")]
+Fingerprint = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{22}$")]
+EntryId = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,15}-[0-9]{1,15}$")]
+Score = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class InScope(Model):
+    scope: Annotated[str, AfterValidator(check_scope)]
+
+
+class ScopeLine(InScope):
+    type: Literal["scope"] = "scope"
+    counters: dict[str, Annotated[int, Field(ge=0, lt=2**62)]]
+
+
+class AuditLine(InScope):
+    type: Literal["audit"] = "audit"
+    id: EntryId
+    action: Word
+    decision: Word
+    reason: Word
+    row_id: Id
+    target_id: Id | None = None
+    degraded: bool = False
+    score: Score | None = None
+    run_id: Id | None = None
+
+
+class Place(Model):
+    """The fingerprint tells the parent from another row that has its id."""
+
+    id: Id
+    fingerprint: Fingerprint
+    link: Link
+    reason: Word
+    run_id: Id | None = None
+
+
+class RowLine(InScope):
+    """`tags` and `importance` are the row's own, as given, not its group's."""
+
+    type: Literal["row"] = "row"
+    id: Id
+    text: str
+    status: Status
+    created_at: AwareDatetime
+    tags: list[str] = Field(default_factory=list)
+    importance: float = 0.5
+    metadata: dict[str, Any] | None = None
+    dedupe: bool = True
+    replaces: Id | None = None
+    ttl: float | None = None
+    expires_at: AwareDatetime | None = None
+    merged_into: Place | None = None
+    superseded_by: Id | None = None
+    superseded: Id | None = None
+    pending: bool = False
+    audit_id: EntryId | None = None
+
+
+class BanLine(InScope):
+    type: Literal["ban"] = "ban"
+    fingerprints: tuple[Fingerprint, Fingerprint]
+
+
+class ForgottenLine(InScope):
+    type: Literal["forgotten"] = "forgotten"
+    id: Id
+    audit_id: EntryId | None = None
+
+
+class ProposalLine(InScope):
+    type: Literal["proposal"] = "proposal"
+    kind: Literal["merge", "replace"]
+    row_id: Id
+    target_id: Id
+    reason: Word
+    score: Score
+    created_at: AwareDatetime
+
+
+class DeskLine(InScope):
+    type: Literal["desk"] = "desk"
+    session: Annotated[str, AfterValidator(lambda name: check_string("session", name, MAX_SCOPE_CHARS))]
+    desk: DeskCopy
+
+
+class EndLine(Model):
+    """Its absence shows that a file was cut short."""
+
+    type: Literal["end"] = "end"
+    records: int
+
+
+Line = ScopeLine | AuditLine | RowLine | BanLine | ForgottenLine | ProposalLine | DeskLine | EndLine
+LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])

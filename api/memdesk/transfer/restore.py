@@ -1,0 +1,163 @@
+"""Puts an export's records back, without the gate. What is already in the store stays as it is."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby, islice
+from typing import Any
+
+from pydantic import ValidationError
+
+from memdesk.transfer import format
+from memdesk.transfer.format import Line
+from memdesk_desk.transfer import put_back
+from memdesk_gate import normalise
+from memdesk_gate.ingest import identify
+from memdesk_store import transfer
+from memdesk_store.desks import DeskStore
+from memdesk_store.errors import ConflictError, FormatError, InvalidInputError, MemdeskError, explain
+from memdesk_store.keys import scope_keys
+from memdesk_store.models import Restored, to_micros
+from memdesk_store.records import Record
+from memdesk_store.store import Store
+
+_BATCH = 50
+_GIVEN = {"text", "tags", "importance", "metadata", "dedupe", "replaces", "ttl"}
+
+OnError = Callable[[int, MemdeskError], object]
+
+
+def restore(store: Store, records: Iterable[object], into: str | None, on_error: OnError | None) -> Restored:
+    stream = iter(records)
+    _check_header(next(stream, None))
+    job = _Restore(store, into, on_error)
+    for (kind, scope), run in groupby(job.lines(stream), key=lambda pair: (pair[1].type, pair[1].scope)):
+        while batch := list(islice(run, 1 if kind == "desk" else _BATCH)):
+            job.put(into or scope, batch)
+    return Restored(**job.counts, complete=job.complete)
+
+
+def _check_header(header: object) -> None:
+    if not isinstance(header, Mapping) or format.HEADER not in header:
+        raise InvalidInputError(
+            f'This is not a memdesk export: its first record must hold "{format.HEADER}".'
+        )
+    if (header[format.HEADER], header.get("normaliser")) != (format.VERSION, normalise.VERSION):
+        raise FormatError("This export is in a format that this memdesk does not read. Upgrade memdesk.")
+
+
+class _Restore:
+    def __init__(self, store: Store, into: str | None, on_error: OnError | None) -> None:
+        self._store, self._into, self._on_error = store, into, on_error
+        self._had_rows: dict[str, bool] = {}
+        self.counts: Counter[str] = Counter()
+        self.complete = False
+
+    def lines(self, records: Iterator[object]) -> Iterator[tuple[int, Any]]:
+        first_scope, start = None, 0
+        for position, record in enumerate(records, 1):
+            self.complete = False
+            # Exports may be joined into one file.
+            if isinstance(record, Mapping) and format.HEADER in record:
+                _check_header(record)
+                start = position
+                continue
+            try:
+                line: Line = format.LINE.validate_python(record)
+            except ValidationError as error:
+                self._fail(position, InvalidInputError(explain(error, skip=1)))
+                continue
+            if isinstance(line, format.EndLine):
+                self.complete = line.records == position - start - 1
+            elif self._into and line.scope != (first_scope := first_scope or line.scope):
+                raise InvalidInputError(
+                    "The export holds several scopes, so it cannot go into one. Only the first was."
+                )
+            else:
+                yield position, line
+
+    def put(self, scope: str, batch: list[tuple[int, Any]]) -> None:
+        store, keys = self._store, scope_keys(scope)
+        position, first = batch[0]
+        lines = [line for _, line in batch]
+        if scope not in self._had_rows:
+            counters = first.counters if isinstance(first, format.ScopeLine) else {}
+            self._had_rows[scope] = transfer.open_scope(store, scope, counters)
+        match first:
+            case format.AuditLine():
+                transfer.put_audit(store, keys, [line.model_dump() for line in lines])
+            case format.RowLine():
+                self._put_rows(scope, batch)
+            case format.BanLine():
+                transfer.put_bans(store, keys, [line.fingerprints for line in lines])
+            case format.ForgottenLine():
+                transfer.put_forgotten(store, keys, [(line.id, line.audit_id or "") for line in lines])
+            case format.ProposalLine():
+                for line in lines:
+                    details = {
+                        "kind": line.kind,
+                        "reason": line.reason,
+                        "at": to_micros(line.created_at) // 1000,
+                    }
+                    transfer.put_proposal(store, keys, line.row_id, line.target_id, line.score, details)
+            case format.DeskLine():
+                try:
+                    restored = put_back(DeskStore(store, scope, first.session), first.desk)
+                    self.counts["desks" if restored else "already_present"] += 1
+                except (ConflictError, InvalidInputError) as error:
+                    self._fail(position, error)
+
+    def _put_rows(self, scope: str, batch: list[tuple[int, format.RowLine]]) -> None:
+        checked = []
+        for position, line in batch:
+            try:
+                checked.append((position, line, Record(**line.model_dump(include=_GIVEN))))
+            except InvalidInputError as error:
+                self._fail(position, error)
+        rows = [(_state(line), record.text, record.attributes()) for _, line, record in checked]
+        outcomes = transfer.put_rows(self._store, scope_keys(scope), rows, self._had_rows[scope])
+        for (position, line, _), outcome in zip(checked, outcomes, strict=True):
+            if outcome == "taken":
+                self._fail(
+                    position, ConflictError(f"The id {line.id} is used by a memory with other content.")
+                )
+            else:
+                self.counts[
+                    {"restored": "rows", "present": "already_present", "erased": "skipped_forgotten"}[outcome]
+                ] += 1
+
+    def _fail(self, position: int, error: MemdeskError) -> None:
+        self.counts["failed"] += 1
+        if self._on_error:
+            self._on_error(position, error)
+
+
+def _state(line: format.RowLine) -> dict[str, object]:
+    """The row as a root, and the place that it is to take."""
+    fp, norm = identify(line.text) if line.dedupe else (None, None)
+    superseded = line.status == "superseded" and line.superseded_by is not None
+    row = {
+        "id": line.id,
+        "status": "superseded" if superseded else "active",
+        "created": str(to_micros(line.created_at)),
+        "fp": fp,
+        "norm": norm,
+        "expires": line.expires_at and to_micros(line.expires_at) // 1000,
+        "replaced_by": line.superseded_by if superseded else None,
+        "replaced": line.superseded,
+    }
+    state: dict[str, object] = {"row": _present(row), "audit": line.audit_id, "pending": line.pending}
+    if place := line.merged_into:
+        state["place"] = _present(
+            {
+                "parent": place.id,
+                "fp": place.fingerprint,
+                "link": place.link,
+                "why": place.reason,
+                "run": place.run_id,
+            }
+        )
+    return _present(state)
+
+
+def _present(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,80 @@
+"""The reads and writes that only export and restore need."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pydantic_core import to_json
+
+from memdesk_store.audit import pairs
+from memdesk_store.keys import ScopeKeys, scope_keys
+from memdesk_store.models import Stats
+from memdesk_store.store import Store
+
+
+def counters(store: Store, scope: ScopeKeys) -> dict[str, int]:
+    meta = pairs(store.call("HGETALL", scope["meta"]))
+    return {name: int(meta[name]) for name in Stats.model_fields if name in meta}
+
+
+def bans(store: Store, scope: ScopeKeys) -> Iterator[tuple[str, str]]:
+    start = "-"
+    while page := store.call("ZRANGEBYLEX", scope["bans"], start, "+", "LIMIT", 0, 1000):
+        start = f"({page[-1]}"
+        yield from ((first, second) for first, second in (ban.split("\n") for ban in page) if first <= second)
+
+
+def forgotten(store: Store, scope: ScopeKeys) -> list[tuple[str, str]]:
+    """Each forgotten id with its first audit entry."""
+    return sorted(dict(store.scan("HSCAN", scope["erased"])).items())
+
+
+def pending_among(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> set[str]:
+    """Those that await review. A dead letter is among them, to be tried again where it is restored."""
+    waiting, dead = store.pipeline([("ZMSCORE", scope[name], *ids) for name in ("pending", "dead")])
+    return {id for id, *scores in zip(ids, waiting, dead, strict=True) if any(scores)}
+
+
+def open_scope(store: Store, scope: str, counters: Mapping[str, int]) -> bool:
+    """Returns whether the scope already holds rows."""
+    known = [part for name in Stats.model_fields if name in counters for part in (name, str(counters[name]))]
+    return bool(store.run("restore_scope", scope_keys(scope), scope, *known))
+
+
+def put_audit(store: Store, scope: ScopeKeys, entries: Sequence[Mapping[str, Any]]) -> None:
+    encoded = []
+    for entry in entries:
+        fields = {
+            "action": entry["action"],
+            "decision": entry["decision"],
+            "reason": entry["reason"],
+            "row": entry["row_id"],
+            "target": entry["target_id"] or "",
+            "score": "" if entry["score"] is None else str(entry["score"]),
+            "degraded": "1" if entry["degraded"] else "",
+            "run": entry["run_id"] or "",
+        }
+        flat = [part for field in fields.items() for part in field]
+        encoded.append({"id": entry["id"], "row": fields["row"], "target": fields["target"], "fields": flat})
+    store.run("restore_audit", scope, to_json(encoded))
+
+
+def put_rows(
+    store: Store, scope: ScopeKeys, rows: Sequence[tuple[Mapping[str, object], str, str]], had_rows: bool
+) -> list[str]:
+    """Each row is its state, its text and its attributes. See restore_rows.lua."""
+    args = [part for state, text, attributes in rows for part in (to_json(state).decode(), text, attributes)]
+    return list(store.run("restore_rows", scope, int(had_rows), *args))
+
+
+def put_bans(store: Store, scope: ScopeKeys, bans: Sequence[tuple[str, str]]) -> None:
+    store.pipeline([("ZADD", scope["bans"], 0, f"{a}\n{b}", 0, f"{b}\n{a}") for a, b in bans])
+
+
+def put_forgotten(store: Store, scope: ScopeKeys, ids: Sequence[tuple[str, str]]) -> None:
+    store.pipeline([("HSETNX", scope["erased"], id, audit_id) for id, audit_id in ids])
+
+
+def put_proposal(
+    store: Store, scope: ScopeKeys, row_id: str, target_id: str, score: float, details: Mapping[str, object]
+) -> None:
+    store.run("restore_proposal", scope, row_id, target_id, score, to_json(details))
