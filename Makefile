@@ -20,8 +20,8 @@ lint: venv
 
 # Keeps the versions already pinned. `make lock ARGS=--upgrade` moves them.
 lock: venv
-	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --quiet \
-		--custom-compile-command "make lock" --output-file requirements.lock $(ARGS)
+	$(BIN)/uv pip compile pyproject.toml --group dev --extra server --extra langgraph --extra openai-agents \
+		--universal --python-version 3.11 --quiet --custom-compile-command "make lock" --output-file requirements.lock $(ARGS)
 	echo torch | $(BIN)/uv pip compile pyproject.toml --extra semantic --constraint requirements.lock --excludes - \
 		--universal --python-version 3.11 --quiet \
 		--custom-compile-command "make lock" --output-file requirements-semantic.lock $(ARGS)

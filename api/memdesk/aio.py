@@ -95,11 +95,9 @@ class AsyncMemory:
     async def __aexit__(self, *error: object) -> None:
         await self.close()
 
-    def rows(
-        self, scope: str = DEFAULT_SCOPE, status: Status | None = "active", *, after: str | None = None
-    ) -> AsyncIterator[Row]:
+    def rows(self, scope: str = DEFAULT_SCOPE, status: Status | None = "active") -> AsyncIterator[Row]:
         """Rows in order of arrival, for `async for`."""
-        return _paged(lambda: self.sync.rows(scope, status, after=after))
+        return _paged(lambda: self.sync.rows(scope, status))
 
     def export(self, scope: str | None = None) -> AsyncIterator[dict[str, Any]]:
         """An export's records, for `async for`."""
@@ -129,6 +127,11 @@ class AsyncMemory:
     reject = awaited(Memory.reject)
     history = awaited(Memory.history)
     audit = awaited(Memory.audit)
+    page = awaited(Memory.page)
+    timeline = awaited(Memory.timeline)
+    metrics = awaited(Memory.metrics)
+    spooled = awaited(Memory.spooled)
+    ping = awaited(Memory.ping)
     stats = awaited(Memory.stats)
     dead_letters = awaited(Memory.dead_letters)
     retry_dead_letters = awaited(Memory.retry_dead_letters)

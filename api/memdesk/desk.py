@@ -12,7 +12,17 @@ from memdesk_desk import archive, chat, compress, layout, message, notes, summar
 from memdesk_desk.cutting import MAX_LABEL_CHARS, default_label
 from memdesk_desk.edit import Edit
 from memdesk_desk.message import Json
-from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Draft, Recalled, Rendered, item_of, stats_of
+from memdesk_desk.models import (
+    BigDesk,
+    DeskHit,
+    DeskItem,
+    DeskStats,
+    Draft,
+    Recalled,
+    Rendered,
+    item_of,
+    stats_of,
+)
 from memdesk_desk.session import Session
 from memdesk_desk.state import KINDS, Big, Entry, Kind
 from memdesk_desk.tools import ToolCall
@@ -78,7 +88,9 @@ class Desk:
         """Begin an epoch. The last summary, and any directory before the latest three, are archived."""
         _text("summary", summary), _text("directory", directory, blank=True)
         self._session.change(
-            lambda edit: notes.roll_epoch(edit, summary, directory, compress.coverage(edit.state, summary, directory)),
+            lambda edit: notes.roll_epoch(
+                edit, summary, directory, compress.coverage(edit.state, summary, directory)
+            ),
             ("roll", summary, directory),
             _id(id),
         )

@@ -13,7 +13,7 @@ from memdesk_recall import index
 from memdesk_recall.embedders import EmbedderLike
 from memdesk_recall.filters import Filter
 from memdesk_recall.vectors import Vectors
-from memdesk_store import audit, desks, edits, proposals, rows, work
+from memdesk_store import audit, desks, edits, metrics, proposals, rows, work
 from memdesk_store.connection import StoreTimeoutError
 from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.errors import InvalidInputError, MemdeskError, NotFoundError, StoreUnavailableError
@@ -23,6 +23,9 @@ from memdesk_store.models import (
     AuditEntry,
     Forgotten,
     Hit,
+    Interval,
+    Metrics,
+    Page,
     Proposal,
     Receipt,
     Restored,
@@ -149,18 +152,26 @@ class Memory:
         found = rows.read_groups(self._store, self._open(scope), list(dict.fromkeys(map(check_id, ids))))
         return [row.to_row(scope) for row in found]
 
-    def rows(
-        self, scope: str = DEFAULT_SCOPE, status: Status | None = "active", *, after: str | None = None
-    ) -> Iterator[Row]:
-        """Rows in order of arrival, fetched a page at a time. `after` is the id of a row to go on from."""
-        if status is not None and status not in rows.STATUSES:
-            raise InvalidInputError(f"status: must be None or one of {', '.join(rows.STATUSES)}")
-        keys, seq = self._open(scope), 0
-        if after is not None:
-            if not (found := rows.read(self._store, keys, [check_id(after, "after")], text=False)):
-                raise NotFoundError(f"There is no memory with id {after} in this scope.")
-            seq = found[0].seq
-        return rows.iterate(self._store, scope, status, seq)
+    def rows(self, scope: str = DEFAULT_SCOPE, status: Status | None = "active") -> Iterator[Row]:
+        """Rows in order of arrival, fetched a page at a time. A `status` of None gives them all."""
+        self._open(scope)
+        return rows.iterate(self._store, scope, _status(status))
+
+    def page(
+        self,
+        scope: str = DEFAULT_SCOPE,
+        status: Status | None = "active",
+        *,
+        limit: int = 100,
+        cursor: str | None = None,
+        newest_first: bool = False,
+    ) -> Page[Row]:
+        """One page of `rows`. A cursor stays good whatever is written or erased meanwhile."""
+        if cursor is not None and not re.fullmatch(r"[0-9]{1,15}", str(cursor)):
+            raise InvalidInputError("cursor: must be the next_cursor of a page")
+        self._open(scope)
+        size = check_count("limit", limit, 1, 1000)
+        return rows.page(self._store, scope, _status(status), int(cursor or 0), size, newest_first)
 
     def search(
         self,
@@ -307,6 +318,26 @@ class Memory:
         self._open(scope)
         return audit.stats(self._store, scope, self._intake.spool.count(scope))
 
+    def timeline(
+        self, scope: str = DEFAULT_SCOPE, *, minutes: int = 60, intervals: int = 24
+    ) -> list[Interval]:
+        """By how much the counters rose in each of the latest intervals, over 31 days at most."""
+        check_count("intervals", intervals, 1, 1000)
+        check_count("minutes", minutes, 1, 31 * 24 * 60 // intervals)
+        return metrics.timeline(self._store, self._open(scope), minutes, intervals)
+
+    def metrics(self) -> Metrics:
+        """Figures for the whole store."""
+        return metrics.metrics(self._store, self.spooled())
+
+    def spooled(self) -> int:
+        """How many writes wait in this machine's spool. It needs no Redis."""
+        return self._intake.spool.count()
+
+    def ping(self) -> None:
+        """Raises unless the store answers and is of a format that this memdesk reads."""
+        self._store.call("PING")
+
     def dead_letters(self, scope: str = DEFAULT_SCOPE) -> list[str]:
         """The ids of rows that review gave up on. They are stored and active."""
         return work.dead_letters(self._store, self._open(scope))
@@ -393,3 +424,9 @@ class Memory:
     def _revive(self) -> None:
         if self._embedded:
             self._embedded.start()
+
+
+def _status(status: Status | None) -> Status | None:
+    if status is not None and status not in rows.STATUSES:
+        raise InvalidInputError(f"status: must be None or one of {', '.join(rows.STATUSES)}")
+    return status

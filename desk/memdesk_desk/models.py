@@ -54,6 +54,13 @@ class BigDesk(Model):
     epoch: int = 0
 
 
+class Draft(Model):
+    """Ready for `roll_epoch(draft.summary, draft.directory)`."""
+
+    summary: str
+    directory: str
+
+
 class Rendered(Model):
     text: str
     tokens: int

@@ -174,7 +174,8 @@ class Session:
             ref: entry.memory for ref, entry in edit.entries.items() if entry.memory and ref in edit.originals
         }
         revision = os.urandom(8).hex()
-        if committed := self.stored.commit(self._revision, revision, call, changes, preloads):
+        evicted = new.head.evictions - old.head.evictions if new.head.born == old.head.born else 0
+        if committed := self.stored.commit(self._revision, revision, call, changes, preloads, evicted):
             self._state, self._revision = new, revision
         return committed
 

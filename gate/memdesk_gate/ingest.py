@@ -73,7 +73,10 @@ class Gate:
             reason = "gate:budget_exceeded" if late else "gate:candidates_unavailable"
             judged = [_unjudged(write, reason, degraded=True) for write in batch]
 
-        deadline = max(deadline, monotonic()) + self._grace + (0 if started else _BATCH_SECONDS)
+        now = monotonic()
+        if started:
+            judged[0].seconds = now - started
+        deadline = max(deadline, now) + self._grace + (0 if started else _BATCH_SECONDS)
         if window is None:
             _, outcomes = writes.commit(self._store, judged, None, deadline)
             _warn(outcomes)

@@ -83,9 +83,10 @@ class Spool:
     def last(self) -> int:
         return self._number("SELECT max(seq) FROM entries WHERE store = ?", self._store)
 
-    def count(self, scope: str) -> int:
+    def count(self, scope: str = "") -> int:
+        """The writes of one scope, or of all."""
         return self._number(
-            "SELECT count(write) FROM entries WHERE store = ? AND scope = ?", self._store, scope
+            "SELECT count(write) FROM entries WHERE store = ? AND ? IN (scope, '')", self._store, scope
         )
 
     def forget(self, scope: str, id: str) -> list[str]:

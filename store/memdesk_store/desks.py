@@ -65,6 +65,7 @@ class DeskStore:
         call: Call,
         changes: Sequence[tuple[str, str, str | bytes]],
         preloads: Mapping[str, str],
+        evicted: int,
     ) -> bool:
         """A change is a hash, a field and a value, empty to clear a slot. `preloads` maps refs to ids."""
         plan = {
@@ -77,6 +78,7 @@ class DeskStore:
             "chosen": call.chosen,
             "answer": call.answer,
             "preloads": preloads,
+            "evicted": evicted,
         }
         flat = [part for change in changes for part in change]
         return bool(self._store.run("desk_commit", self.scope_keys, to_json(plan), *flat))

@@ -13,6 +13,7 @@ FORMAT = 1
 SHARDS = 128
 
 CONTROL = "memdesk:control"  # hash: format, the gate's switch, the last night that was tidied
+TOKENS = "memdesk:tokens"  # hash: SHA-256 of an HTTP token -> JSON of what it may do
 WORKERS = "memdesk:workers"  # string that expires: a worker is running
 BROKER_PREFIX = "memdesk:broker:"  # Celery's own keys
 
@@ -21,6 +22,8 @@ SHARD_KEYS = (
     "scopes",  # hash: digest -> scope
     "due",  # sorted set: digest -> when a worker next has something to do there
     "untidy",  # sorted set: digest -> when its tidy is due or its lease ends
+    "totals",  # hash: counters summed over the shard's scopes, and the gate's latency
+    "troubled",  # sorted set: digests of scopes that have had dead letters
     "wiped",  # hash: digest -> when the scope was forgotten
 )
 
@@ -47,6 +50,7 @@ SCOPE_KEYS = (
     "proposals",  # hash: "row \n target" -> JSON
     "ranking",  # sorted set: "row \n target" -> score
     "runs",  # lexical set: tidy run, row that it merged
+    "timeline",  # sorted set: JSON of `meta` as it stood -> minute
     "audit",  # stream
     "mentions",  # lexical set: id, audit entry that names it
     "changed",  # sorted set: id -> the number of its latest change of status or place

@@ -1,7 +1,7 @@
 """What memdesk answers with."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -9,6 +9,8 @@ Status = Literal["active", "merged", "superseded"]
 Decision = Literal["create", "skip", "merge", "modify"]
 # How a row hangs under its parent. A "copy" is always a leaf; "equal" is the same text merged later.
 Link = Literal["copy", "equal", "contained", "synonym"]
+
+Item = TypeVar("Item")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -167,3 +169,33 @@ class Restored(Model):
     skipped_forgotten: int = 0
     failed: int = 0
     complete: bool
+
+
+class Page(Model, Generic[Item]):
+    """Give `next_cursor` back as `cursor` for the next page. It is None on the last."""
+
+    items: list[Item]
+    next_cursor: str | None
+
+
+class Interval(Model):
+    """By how much each counter rose in the interval that begins at `start`."""
+
+    start: datetime
+    counters: dict[str, int]
+
+
+class Metrics(Model):
+    """The whole store. Times are in seconds, latency buckets cumulative, and `spooled` is this machine's."""
+
+    counters: dict[str, int]
+    evictions: int
+    gate_latency_buckets: dict[str, int]
+    gate_latency_sum: float
+    pending: int
+    oldest_pending_age: float | None
+    dead_letters: int
+    spooled: int
+    worker_running: bool
+    last_tidy_at: datetime | None
+    untidy_scopes: int

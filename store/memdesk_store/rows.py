@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memdesk_store.keys import ScopeKeys, scope_keys
-from memdesk_store.models import Row, Status, from_micros
+from memdesk_store.models import Page, Row, Status, from_micros
 from memdesk_store.records import DEFAULT_IMPORTANCE
 from memdesk_store.store import Store
 
@@ -92,22 +92,37 @@ def read_heads(
 
 
 def page_ids(
-    store: Store, scope: ScopeKeys, statuses: Sequence[Status], after: int, limit: int = _PAGE
+    store: Store,
+    scope: ScopeKeys,
+    statuses: Sequence[Status],
+    after: int,
+    limit: int = _PAGE,
+    backward: bool = False,
 ) -> list[tuple[int, str]]:
-    """Sequence numbers and ids, in the order of arrival."""
-    keys = [scope[status] for status in statuses]
-    flat = store.run("page", scope, after, limit, *keys)
-    return sorted(zip(map(int, flat[1::2]), flat[::2], strict=True))[:limit]
+    """Sequence numbers and ids in the order of arrival, or in reverse. An `after` of 0 is the beginning."""
+    start = "+inf" if backward and not after else after
+    flat = store.run("page", scope, start, limit, int(backward), *(scope[status] for status in statuses))
+    return sorted(zip(map(int, flat[1::2]), flat[::2], strict=True), reverse=backward)[:limit]
 
 
-def iterate(store: Store, scope: str, status: Status | None, after: int = 0) -> Iterator[Row]:
-    keys = scope_keys(scope)
-    statuses = STATUSES if status is None else (status,)
-    while page := page_ids(store, keys, statuses, after):
-        after = page[-1][0]
-        for row in read_groups(store, keys, [id for _, id in page]):
-            if row.state["status"] in statuses:
-                yield row.to_row(scope)
+def page(
+    store: Store, scope: str, status: Status | None, after: int, limit: int, backward: bool
+) -> Page[Row]:
+    keys, statuses = scope_keys(scope), STATUSES if status is None else (status,)
+    found = page_ids(store, keys, statuses, after, limit + 1, backward)
+    groups = read_groups(store, keys, [id for _, id in found[:limit]])
+    return Page(
+        items=[row.to_row(scope) for row in groups if row.state["status"] in statuses],
+        next_cursor=str(found[limit - 1][0]) if found[limit:] else None,
+    )
+
+
+def iterate(store: Store, scope: str, status: Status | None) -> Iterator[Row]:
+    cursor: str | None = "0"
+    while cursor:
+        found = page(store, scope, status, int(cursor), _PAGE, backward=False)
+        cursor = found.next_cursor
+        yield from found.items
 
 
 def _read_trees(
@@ -128,12 +143,12 @@ def _read_trees(
     return tops
 
 
-def _all_links(store: Store, scope: ScopeKeys, prefix: str, page: list[str]) -> Iterator[str]:
+def _all_links(store: Store, scope: ScopeKeys, prefix: str, links: list[str]) -> Iterator[str]:
     end = b"(" + prefix.encode() + b"\xff"
-    yield from page
-    while len(page) >= _PAGE:
-        page = store.call("ZRANGEBYLEX", scope["links"], f"({page[-1]}", end, "LIMIT", 0, 10 * _PAGE)
-        yield from page
+    yield from links
+    while len(links) >= _PAGE:
+        links = store.call("ZRANGEBYLEX", scope["links"], f"({links[-1]}", end, "LIMIT", 0, 10 * _PAGE)
+        yield from links
 
 
 def _read(

@@ -35,18 +35,23 @@ class Settings(BaseSettings):
     timezone: ZoneInfo = ZoneInfo("UTC")
 
     embedder: str | None = None
+    summariser: str | None = None
     openai_base_url: str | None = Field(default=None, repr=False)
     openai_api_key: str | None = Field(default=None, repr=False)
     openai_timeout_seconds: float = Field(default=20, gt=0, allow_inf_nan=False)
     openai_retries: int = Field(default=2, ge=0, le=10)
 
+    token: str | None = Field(default=None, repr=False)
+    port: int = Field(default=8765, ge=0, le=65535)
     flower_port: int = Field(default=5555, ge=1, le=65535)
 
     def __init__(self, **values: Any) -> None:
         try:
             super().__init__(**values)
         except ValidationError as error:
-            raise ConfigurationError(f"Bad setting (an argument or a MEMDESK_* variable). {explain(error)}") from None
+            raise ConfigurationError(
+                f"Bad setting (an argument or a MEMDESK_* variable). {explain(error)}"
+            ) from None
 
     @field_validator("home")
     @classmethod

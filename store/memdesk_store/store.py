@@ -51,6 +51,11 @@ class Store:
             cursor, flat = self.call(command, key, cursor or 0, "COUNT", 500)
             yield from zip(flat[::2], flat[1::2], strict=True)
 
+    def now_ms(self) -> int:
+        """The server's clock."""
+        seconds, micros = self.call("TIME")
+        return int(seconds) * 1000 + int(micros) // 1000
+
     def gate_enabled(self, deadline: float | None = None) -> bool:
         self._checked(deadline)
         return self._gate_enabled

@@ -36,7 +36,7 @@ def take_due(store: Store, index: str, lease_seconds: float) -> list[str]:
     They are put off by one lease, so that a backlog is not announced again at every sweep, while a
     lost message still is.
     """
-    now = _now_ms(store)
+    now = store.now_ms()
     shards = keys.shard_keys(index)
     found = store.pipeline([("ZRANGEBYSCORE", shard, "-inf", now) for shard in shards])
     later = now + round(lease_seconds * 1000)
@@ -84,8 +84,3 @@ def announce_worker(store: Store, seconds: int) -> None:
 
 def worker_running(store: Store) -> bool:
     return bool(store.call("EXISTS", keys.WORKERS))
-
-
-def _now_ms(store: Store) -> int:
-    seconds, micros = store.call("TIME")
-    return int(seconds) * 1000 + int(micros) // 1000

@@ -1,5 +1,6 @@
 """The gate's side of the store: its cache, and the commit."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from time import time_ns
@@ -10,6 +11,7 @@ from pydantic_core import to_json
 from memdesk_store.connection import Argument
 from memdesk_store.errors import ConflictError, ErasedError, MemdeskError, NotFoundError
 from memdesk_store.keys import ScopeKeys, scope_keys
+from memdesk_store.limits import LATENCY_BOUNDS_MS
 from memdesk_store.models import Receipt
 from memdesk_store.store import Store
 
@@ -18,6 +20,7 @@ class IdTakenError(ConflictError):
     """The id belongs to a memory with other content."""
 
 
+_BUCKETS = [f"latency:{bound}" for bound in (*LATENCY_BOUNDS_MS, "inf")]
 _REFUSALS = {
     "TAKEN": IdTakenError,
     "ERASED": ErasedError,
@@ -62,6 +65,7 @@ class Judged:
     score: float | None = None
     degraded: bool = False
     adds: bool = True
+    seconds: float | None = None  # how long a waiting caller's decision took
 
 
 class Recent(NamedTuple):
@@ -115,6 +119,9 @@ def _encode(judged: Judged) -> bytes:
     if judged.nearest:
         fields["nearest"] = judged.nearest
         fields["score"] = f"{judged.score:.3f}"
+    if judged.seconds is not None:
+        fields["bucket"] = _BUCKETS[bisect_left(LATENCY_BOUNDS_MS, judged.seconds * 1000)]
+        fields["micros"] = str(int(judged.seconds * 1e6))
     if write.replaces:
         fields["replaces"] = write.replaces
     if write.ttl:

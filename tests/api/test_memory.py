@@ -79,7 +79,9 @@ def test_text_comes_back_exactly(memory, text):
 def test_rows_and_audit_page_in_order(memory):
     ids = [receipt.id for receipt in memory.ingest_many([f"Note {n % 150}" for n in range(620)])]
     assert [row.id for row in memory.rows(status=None)] == ids
-    assert [row.id for row in memory.rows(after=ids[99])] == ids[100:150]
+    newest = memory.page(limit=100, newest_first=True)
+    assert [row.id for row in newest.items] == ids[149:49:-1]
+    assert memory.page(limit=50, cursor=newest.next_cursor, newest_first=True).next_cursor is None
     entries = memory.audit()
     assert [entry.row_id for entry in entries] == ids
     assert memory.audit(limit=2, newest_first=True, after=entries[5].id) == [entries[4], entries[3]]

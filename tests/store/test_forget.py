@@ -104,5 +104,5 @@ def test_a_forgotten_scope_leaves_only_a_time(memory, client):
     memory.ingest_many([PORTO, PORTO, "User lives in Porte.", {"text": BIKES, "ttl": 60}], "kim")
     memory.review("kim"), memory.tidy("kim")
     assert memory.forget_scope("kim") == 4
-    assert [key.rpartition(b":")[2] for key in dump(client)] == [b"wiped"]
+    assert {key.rpartition(b":")[2] for key in dump(client)} == {b"wiped", b"totals"}
     assert memory.ingest(PORTO, "kim").reason == "new"

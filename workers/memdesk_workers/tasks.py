@@ -1,15 +1,22 @@
 """Celery tasks. A scope travels as its digest, so no message shows a name or a text."""
 
+import logging
 from contextlib import closing
 
+from memdesk_desk import summarisers
+from memdesk_desk.compress import compress as compress_desk
+from memdesk_desk.session import Session
 from memdesk_gate.intake import Intake
-from memdesk_store import work
+from memdesk_store import desks, work
+from memdesk_store.errors import ConflictError, NotFoundError, SummariserError
 from memdesk_store.keys import ScopeKeys
 from memdesk_workers.app import app
 from memdesk_workers.context import settings, store, vectors
 from memdesk_workers.review import review as review_scope
 from memdesk_workers.schedule import begin_night_if_due
 from memdesk_workers.tidy import tidy_for
+
+logger = logging.getLogger("memdesk.workers")
 
 # A task with more to do goes to the back of the queue after this long, so that one scope starves no other.
 _TURN_SECONDS = 2
@@ -45,6 +52,16 @@ def _queue_embedding(scope: ScopeKeys) -> None:
 def tidy(scope: str, run_id: str) -> None:
     if tidy_for(store(), settings(), ScopeKeys(scope), run_id, _TURN_SECONDS, vectors()):
         tidy.delay(scope, run_id)
+
+
+@app.task(name="memdesk.compress", shared=False)
+def compress(scope: str, desk: str) -> None:
+    if names := desks.names(store(), ScopeKeys(scope), desk):
+        try:
+            compress_desk(Session(desks.DeskStore(store(), *names), None), summarisers.chosen(settings()))
+        except (ConflictError, NotFoundError, SummariserError) as error:
+            # A traceback would log the summariser's own error, which may quote the text.
+            logger.warning("Desk %s was not compressed: %s", desk, error)
 
 
 @app.task(name="memdesk.nightly", shared=False)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from memdesk_gate.chore import Chore, fork_guard
 from memdesk_store import work
+from memdesk_store.errors import StoreUnavailableError
 from memdesk_store.keys import scope_keys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
@@ -34,6 +35,17 @@ class Waker:
     def wake(self, scope: str) -> None:
         self._scopes.add(scope)
         self._chore.poke()
+
+    def send(self, task: str, *digests: str) -> None:
+        """Publish at once, for work that only this message asks for."""
+        try:
+            app = self._app()
+            with app.connection_for_write() as connection:
+                app.send_task(task, digests, connection=connection)
+        except Exception as error:  # noqa: BLE001 - each transport has errors of its own
+            raise StoreUnavailableError(
+                f"The broker did not take the task ({type(error).__name__})."
+            ) from None
 
     def close(self) -> None:
         self._chore.stop(finish=True)

@@ -20,6 +20,7 @@ for _, id in ipairs(call('ZRANGEBYSCORE', K.leases, '-inf', NOW, 'LIMIT', 0, bat
   end
   dequeue(id)
   call('ZADD', K.dead, NOW, id)
+  call('ZADD', S.troubled, 0, SCOPE)
   count('dropped')
   audit{action = 'memory.review.ingest', decision = 'drop', reason = 'too_many_attempts', row = id, degraded = true}
 end

@@ -125,6 +125,10 @@ local function commit(write, text, attributes)
   if others[1] then tally('gate_absorbed', #others) end
   if degraded then tally('gate_failed', 1) end
   if write.age then tally('replayed', 1) end
+  if write.bucket then
+    call('HINCRBY', S.totals, write.bucket, '1')
+    call('HINCRBY', S.totals, 'latency_micros', write.micros)
+  end
   return outcome(row, decision, reason, queued, degraded)
 end
 

@@ -26,6 +26,7 @@ for at = 2, #ARGV, 3 do
   end
 end
 call('HSET', desk_key(desk, 'head'), 'revision', plan.revision)
+if plan.evicted > 0 then call('HINCRBY', S.totals, 'evictions', plan.evicted) end
 call('HSET', desk_key(desk, 'calls'), plan.call, plan.answer)
 -- An id that the caller chose is kept as long as the desk.
 if not plan.chosen and call('RPUSH', desk_key(desk, 'call_order'), plan.call) > REMEMBERED_CALLS then

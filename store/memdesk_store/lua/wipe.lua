@@ -10,6 +10,7 @@ for _, model in ipairs(call('HKEYS', K.embedders)) do drop_model(model) end
 if call('UNLINK', unpack(ARGV, 2)) + call('HDEL', S.scopes, SCOPE) > 0 or had_spool then
   call('ZREM', S.due, SCOPE)
   call('ZREM', S.untidy, SCOPE)
+  call('ZREM', S.troubled, SCOPE)
   call('HSET', S.wiped, SCOPE, NOW)
 end
 return rows

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import typer
 
 from memdesk import Memory, Settings
-from memdesk.cli.demo import gate, revert, review
+from memdesk.cli.demo import desk, gate, revert, review
 from memdesk.cli.output import note, say
 from memdesk.runtime import Runtime
 from memdesk_store.embedded import install_server
@@ -15,12 +15,12 @@ from memdesk_store.embedded import install_server
 commands = typer.Typer()
 
 # Each has a TITLE and a `play(memory)`, and goes on from what the one before it left.
-_SCENES = (gate, review, revert)
+_SCENES = (gate, review, revert, desk)
 
 
 @commands.command()
 def demo() -> None:
-    """Watch the gate, a worker and a revert, in a store that is then thrown away."""
+    """Watch the gate, a worker, a revert and a desk, in a store that is then thrown away."""
     server = install_server(Settings(), note)
     note("Starting a temporary store, a worker and beat...")
     with TemporaryDirectory(prefix="memdesk-demo-") as home:

@@ -1,0 +1,150 @@
+"""Looking at desks, deleting them, and keeping their big desks in files."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memdesk import BudgetError, MemdeskError, Memory, NotFoundError, estimate_tokens
+from memdesk.cli import desk_files, desk_views
+from memdesk.cli.common import Json, Scope, open_scope
+from memdesk.cli.output import counted, print_json, report, say, table
+from memdesk.memory import DEFAULT_SCOPE
+
+commands = typer.Typer()
+desks = typer.Typer(no_args_is_help=True, help="Look at, delete, export and import desks.")
+commands.add_typer(desks, name="desk")
+
+Session = Annotated[str, typer.Argument(metavar="SESSION", help="The desk's session.")]
+OneSession = Annotated[str | None, typer.Option("--session", help="Only this session's desk.")]
+
+
+@desks.command("list")
+def list_desks(scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> None:
+    """List the scope's desks."""
+    with open_scope(scope) as memory:
+        found = {name: memory.desk(name, scope=scope, create=False).stats() for name in memory.desks(scope)}
+    if as_json:
+        print_json([{"session": name, **dict(stats)} for name, stats in found.items()])
+        return
+    table(
+        ("BUDGET", "FULL", "TURN", "EVICTIONS", "SESSION"),
+        (
+            (f"{s.budget:,}", desk_views.fullness(s), f"{s.turn:,}", f"{s.evicted_count:,}", name)
+            for name, s in found.items()
+        ),
+        "No desks.",
+    )
+
+
+@desks.command()
+def show(
+    session: Session,
+    scope: Scope = DEFAULT_SCOPE,
+    everything: Annotated[bool, typer.Option("--all", help="List the archive's items too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Draw how full a desk is, and with what."""
+    with open_scope(scope) as memory:
+        desk = memory.desk(session, scope=scope, create=False)
+        stats, items = desk.stats(), [item for item in desk.items() if everything or not item.evicted]
+    if as_json:
+        print_json({"session": session, **dict(stats), "items": items})
+        return
+    desk_views.draw(stats)
+    say()
+    desk_views.items_table(items)
+
+
+@desks.command()
+def recall(
+    session: Session,
+    ref: Annotated[str, typer.Argument(metavar="REF", help="An item's ref, such as r12.")],
+    scope: Scope = DEFAULT_SCOPE,
+    as_json: Json = False,
+) -> None:
+    """Print an item whole, evicted or not. The desk stays as it is."""
+    with open_scope(scope) as memory:
+        text = memory.desk(session, scope=scope, create=False).read(ref)
+    if as_json:
+        print_json({"ref": ref, "text": text})
+        return
+    for line in text.split("\n"):
+        say(line)
+
+
+@desks.command()
+def delete(
+    session: Session,
+    scope: Scope = DEFAULT_SCOPE,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Erase a desk and its archive. It cannot be undone."""
+    with open_scope(scope) as memory:
+        desk = memory.desk(session, scope=scope, create=False)
+        if not yes and sys.stdin.isatty():
+            typer.confirm(f"Erase the desk {session!r} and its archive?", abort=True, err=True)
+        desk.delete()
+    report(as_json, {"deleted": session}, f"Deleted the desk {session!r}.")
+
+
+@desks.command("export")
+def export_desks(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="Where to write.")],
+    scope: Scope = DEFAULT_SCOPE,
+    session: OneSession = None,
+    as_json: Json = False,
+) -> None:
+    """Write each big desk to a folder of text files."""
+    written = {}
+    with open_scope(scope) as memory:
+        for name in memory.desks(scope) if session is None else [session]:
+            desk = memory.desk(name, scope=scope, create=False)
+            stats = desk.stats()
+            saved = desk_files.Saved(name, stats.budget, stats.reserve, desk.big_desk())
+            written[name] = str(desk_files.write(folder, saved))
+    report(as_json, {"exported": written}, f"Exported {counted(len(written), 'desk')} to {folder}.")
+
+
+@desks.command("import")
+def import_desks(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", exists=True, file_okay=False, help="What `export` wrote.")
+    ],
+    scope: Scope = DEFAULT_SCOPE,
+    session: OneSession = None,
+    as_json: Json = False,
+) -> None:
+    """Set big desks from their files. Any text that this replaces goes to the desk's archive."""
+    wanted = [saved for saved in desk_files.read(folder) if session in (None, saved.session)]
+    if not wanted:
+        raise NotFoundError(f"{folder} holds no desk for the session {session!r}.")
+    result: dict[str, list[str]] = {"imported": [], "unchanged": []}
+    with Memory() as memory:
+        existing = set(memory.desks(scope))
+        for saved in wanted:
+            try:
+                changed = _restore(memory, scope, saved, saved.session in existing)
+            except BudgetError as error:
+                raise BudgetError(f"The import stopped at the desk {saved.session!r}. {error}") from None
+            result["imported" if changed else "unchanged"].append(saved.session)
+    imported, unchanged = map(len, result.values())
+    report(as_json, result, f"Imported {counted(imported, 'desk')}; {unchanged:,} unchanged.")
+
+
+def _restore(memory: Memory, scope: str, saved: desk_files.Saved, exists: bool) -> bool:
+    if exists:
+        if memory.desk(saved.session, scope=scope, create=False).big_desk() == saved.big:
+            return False
+        # Naming the counter marks the sizes as its own, so an owner with another measures them again.
+        memory.desk(saved.session, scope=scope, counter=estimate_tokens).restore_big_desk(saved.big)
+        return True
+    desk = memory.desk(saved.session, saved.budget, scope, reserve=saved.reserve)
+    try:
+        desk.restore_big_desk(saved.big)
+    except MemdeskError:
+        desk.delete()
+        raise
+    return True
