@@ -1,0 +1,94 @@
+"""What routes ask for. A route gets its scope only from here, after the token was checked for it."""
+
+from collections.abc import Sequence
+from typing import Annotated, TypeVar
+from urllib.parse import unquote
+
+from fastapi import Depends, HTTPException, Path, Query, Request
+from pydantic import AfterValidator
+
+from memdesk import InvalidInputError, Memory, Page
+from memdesk.memory import DEFAULT_SCOPE
+from memdesk.tokens import Grant
+
+T = TypeVar("T")
+
+MAX_BATCH = 1_000
+
+
+async def _memory(request: Request) -> Memory:
+    memory: Memory = request.app.state.memory
+    return memory
+
+
+async def _grant(request: Request) -> Grant:
+    grant: Grant = request.state.grant
+    return grant
+
+
+Mem = Annotated[Memory, Depends(_memory)]
+Granted = Annotated[Grant, Depends(_grant)]
+ScopeName = Annotated[str, Query(min_length=1, description="A user, an agent or a project.")]
+
+
+def allow(grant: Grant, scope: str | None, *, write: bool) -> None:
+    """A `scope` of None is the whole store."""
+    if grant.scopes is not None and scope not in grant.scopes:
+        raise HTTPException(403, "This token is limited to other scopes.")
+    if write and grant.read_only:
+        raise HTTPException(403, "This token may only read.")
+
+
+async def _to_read(grant: Granted, scope: ScopeName = DEFAULT_SCOPE) -> str:
+    allow(grant, scope, write=False)
+    return scope
+
+
+async def _to_write(grant: Granted, scope: ScopeName = DEFAULT_SCOPE) -> str:
+    allow(grant, scope, write=True)
+    return scope
+
+
+async def _named_to_write(grant: Granted, scope: ScopeName) -> str:
+    return await _to_write(grant, scope)
+
+
+async def _offered_to_write(
+    grant: Granted, scope: Annotated[str | None, Query(min_length=1)] = None
+) -> str | None:
+    """For a route whose body may name the scope instead. It must call `allow` for the one that it uses."""
+    allow(grant, scope or (grant.scopes or [DEFAULT_SCOPE])[0], write=True)
+    return scope
+
+
+async def _all_to_read(grant: Granted) -> None:
+    allow(grant, None, write=False)
+
+
+async def _all_to_write(grant: Granted) -> None:
+    allow(grant, None, write=True)
+
+
+Reading = Annotated[str, Depends(_to_read)]
+Writing = Annotated[str, Depends(_to_write)]
+WritingNamed = Annotated[str, Depends(_named_to_write)]
+WritingOffered = Annotated[str | None, Depends(_offered_to_write)]
+READS_ALL, WRITES_ALL = [Depends(_all_to_read)], [Depends(_all_to_write)]
+
+Name = Annotated[
+    str, Path(description="Percent-encoded."), AfterValidator(lambda name: unquote(name, errors="strict"))
+]
+Limit = Annotated[int, Query(ge=1, le=MAX_BATCH)]
+Cursor = Annotated[str | None, Query(description="The last page's `next_cursor`.")]
+
+
+def offset_of(cursor: str | None) -> int:
+    if cursor is not None and not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 16):
+        raise InvalidInputError("cursor: must be the next_cursor of a page")
+    return int(cursor or 0)
+
+
+def paged(items: Sequence[T], cursor: str | None, limit: int) -> Page[T]:
+    start = offset_of(cursor)
+    more = start + limit < len(items)
+    return Page(items=list(items[start : start + limit]), next_cursor=str(start + limit) if more else None)

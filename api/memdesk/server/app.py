@@ -1,0 +1,64 @@
+"""Puts the server together, and runs it."""
+
+import socket
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from fastapi import Depends, FastAPI
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from memdesk import ConfigurationError, Memory
+from memdesk.server import desks, errors, memories, monitoring, upkeep
+from memdesk.server.door import Door
+from memdesk.tokens import Tokens, owner_token
+
+_CONSOLE = Path(__file__).parent / "console"
+
+
+def create_app(memory: Memory) -> FastAPI:
+    """The ASGI app. Closing `memory` is left to the caller."""
+    app: FastAPI = FastAPIOffline(
+        title="memdesk",
+        summary="The memory of an LLM agent.",
+        version=version("memdesk"),
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.memory = memory
+    errors.install(app)
+    app.add_middleware(Door, owner_token=owner_token(memory.settings), tokens=Tokens(memory))
+    # The door checks the token. This only says so in the OpenAPI document.
+    bearer = [Depends(HTTPBearer(auto_error=False))]
+    for router in (memories.router, desks.router, upkeep.router):
+        app.include_router(router, prefix="/v1", dependencies=bearer, responses=errors.RESPONSES)
+    app.include_router(monitoring.router)
+    app.mount("/console", StaticFiles(directory=_CONSOLE))
+
+    @app.get("/", include_in_schema=False)
+    async def console() -> FileResponse:
+        return FileResponse(_CONSOLE / "index.html")
+
+    return app
+
+
+def serve(memory: Memory, host: str, port: int, on_ready: Callable[[str], object] = lambda url: None) -> None:
+    """Serve until Ctrl-C or SIGTERM. `on_ready` is given the address once it is listening."""
+    app, six = create_app(memory), ":" in host
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if six else socket.AF_INET)
+    except OSError as error:
+        raise ConfigurationError(
+            f"The server cannot listen on {host}, port {port} ({error.strerror}). Choose another with --port."
+        ) from None
+    with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        on_ready(f"http://{f'[{host}]' if six else host}:{listener.getsockname()[1]}")
+        # An access log would record scopes and ids, which a forget cannot reach there.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
+        uvicorn.Server(config).run([listener])

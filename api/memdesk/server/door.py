@@ -1,0 +1,78 @@
+"""What every request passes before a route sees it: the login, the size limit and the safety headers."""
+
+from secrets import compare_digest
+from urllib.parse import quote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from memdesk import MemdeskError
+from memdesk.server.errors import failure, from_error
+from memdesk.tokens import Grant, Tokens
+
+MAX_BODY_BYTES = 16 * 1_048_576
+OWNER = Grant(id="owner", name="owner")
+
+_GUARDED = ("/v1", "/mcp", "/metrics")
+_TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes."
+_POLICY = (
+    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+class Door:
+    """The token travels only in a header, never a cookie, so another site's page has nothing to ride on."""
+
+    def __init__(self, app: ASGIApp, owner_token: str, tokens: Tokens) -> None:
+        self._app, self._owner, self._tokens = app, owner_token.encode(), tokens
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        path, received = scope["path"], 0
+
+        async def limited() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_BODY_BYTES:
+                raise HTTPException(413, _TOO_LARGE)
+            return message
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["X-Content-Type-Options"], headers["Referrer-Policy"] = "nosniff", "no-referrer"
+                headers["Cache-Control"] = "no-store" if path.startswith(_GUARDED) else "no-cache"
+                # Swagger UI's page is an inline script.
+                headers["Content-Security-Policy"] = "frame-ancestors 'none'" if path == "/docs" else _POLICY
+            await send(message)
+
+        refusal = await self._admit(scope) if path.startswith(_GUARDED) else None
+        return await (refusal or self._app)(scope, limited, with_headers)
+
+    async def _admit(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        try:
+            grant = await self._grant(secret.strip()) if scheme.lower() == "bearer" else None
+        except MemdeskError as error:
+            return from_error(error)
+        if grant is None:
+            return failure(
+                401, "Send a valid token as `Authorization: Bearer`.", headers={"WWW-Authenticate": "Bearer"}
+            )
+        if int(headers.get("content-length") or 0) > MAX_BODY_BYTES:
+            return failure(413, _TOO_LARGE)
+        scope["state"] = {**scope.get("state", {}), "grant": grant}
+        # Routes match the path while it is still encoded, so that an id or a session may hold a slash.
+        scope["path"] = quote(scope["raw_path"], safe="/%")
+        return None
+
+    async def _grant(self, secret: str) -> Grant | None:
+        if compare_digest(secret.encode(), self._owner):
+            return OWNER
+        return await run_in_threadpool(self._tokens.grant_for, secret)

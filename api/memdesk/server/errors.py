@@ -1,0 +1,89 @@
+"""The one shape of every error."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from memdesk import (
+    BudgetError,
+    ConflictError,
+    FormatError,
+    InvalidInputError,
+    MemdeskError,
+    NotFoundError,
+)
+
+_CODES = {
+    400: "bad_request",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    409: "conflict",
+    413: "too_large",
+    422: "invalid_input",
+    500: "internal",
+    503: "unavailable",
+}
+# The first that matches. Any other MemdeskError is the server's trouble and not the caller's.
+_KINDS: tuple[tuple[type[MemdeskError], int, str], ...] = (
+    (InvalidInputError, 422, "invalid_input"),
+    (NotFoundError, 404, "not_found"),
+    (BudgetError, 409, "over_budget"),
+    (ConflictError, 409, "conflict"),
+    (FormatError, 409, "newer_format"),
+    (MemdeskError, 503, "unavailable"),
+)
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class ErrorBody(BaseModel):
+    error: Problem
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": ErrorBody} for status in (400, 401, 403, 404, 409, 413, 422, 503)
+}
+
+
+def failure(status: int, message: str, code: str = "", headers: Mapping[str, str] | None = None) -> Response:
+    # Escaped, since a message may name a key that holds half a surrogate pair.
+    body = json.dumps({"error": {"code": code or _CODES.get(status, "error"), "message": message}})
+    return Response(body, status, headers, "application/json")
+
+
+def classify(error: MemdeskError) -> tuple[int, str]:
+    return next((status, code) for kind, status, code in _KINDS if isinstance(error, kind))
+
+
+def from_error(error: MemdeskError) -> Response:
+    status, code = classify(error)
+    return failure(status, str(error), code, {"Retry-After": "1"} if status == 503 else None)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(MemdeskError)
+    async def ours(_: Request, error: MemdeskError) -> Response:
+        return from_error(error)
+
+    @app.exception_handler(HTTPException)
+    async def http(_: Request, error: HTTPException) -> Response:
+        return failure(error.status_code, error.detail, headers=error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        faults = [f"{'.'.join(map(str, f['loc'][1:] or f['loc']))}: {f['msg']}" for f in error.errors()[:3]]
+        return failure(422, "; ".join(faults))
+
+    @app.exception_handler(Exception)
+    async def unexpected(_: Request, error: Exception) -> Response:
+        return failure(500, "The server failed. Its log has the cause.")

@@ -1,0 +1,137 @@
+"""Routes for memories and proposals."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+
+from memdesk import AuditEntry, Forgotten, Hit, InvalidInputError, MemdeskError, Page, Proposal, Receipt, Row
+from memdesk.memory import DEFAULT_SCOPE
+from memdesk.server import bodies
+from memdesk.server.access import (
+    MAX_BATCH,
+    Cursor,
+    Granted,
+    Limit,
+    Mem,
+    Name,
+    Reading,
+    Writing,
+    WritingOffered,
+    allow,
+    offset_of,
+    paged,
+)
+from memdesk.server.errors import Problem, classify
+from memdesk.tokens import Grant
+
+router = APIRouter(tags=["memories"])
+
+
+def _one_scope(grant: Grant, *named: str | None) -> str:
+    scopes = {scope for scope in named if scope is not None} or {DEFAULT_SCOPE}
+    for scope in scopes:
+        allow(grant, scope, write=True)
+    if len(scopes) > 1:
+        raise InvalidInputError("scope: the request names two different scopes")
+    return scopes.pop()
+
+
+@router.post("/memories")
+def ingest(memory: Mem, grant: Granted, scope: WritingOffered, body: bodies.NewMemory) -> Receipt:
+    """Store a memory. The receipt says what the gate decided."""
+    body.scope = _one_scope(grant, scope, body.scope)
+    return memory.ingest(**dict(body))
+
+
+@router.post("/memories/batch")
+def ingest_many(
+    memory: Mem, grant: Granted, scope: WritingOffered, body: bodies.Batch
+) -> list[bodies.Outcome]:
+    """Store memories in one scope, with an outcome for each. If one is malformed, none is stored."""
+    scope = _one_scope(grant, scope, body.scope, *(item.scope for item in body.memories))
+    return [
+        bodies.Outcome(error=Problem(code=classify(outcome)[1], message=str(outcome)))
+        if isinstance(outcome, MemdeskError)
+        else bodies.Outcome(receipt=outcome)
+        for outcome in memory.try_ingest_many(map(dict, body.memories), scope)
+    ]
+
+
+@router.get("/memories")
+def list_rows(
+    memory: Mem,
+    scope: Reading,
+    status: Literal["active", "merged", "superseded", "all"] = "active",
+    newest_first: bool = False,
+    id: Annotated[
+        list[str] | None, Query(max_length=MAX_BATCH, description="Only these, of any status.")
+    ] = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Page[Row]:
+    if id:
+        return paged(memory.get_many(id, scope), cursor, limit)
+    wanted = None if status == "all" else status
+    return memory.page(scope, wanted, limit=limit, cursor=cursor, newest_first=newest_first)
+
+
+@router.get("/memories/{id}")
+def get_row(memory: Mem, scope: Reading, id: Name) -> Row:
+    return memory.get(id, scope)
+
+
+@router.delete("/memories/{id}")
+def forget(memory: Mem, scope: Writing, id: Name) -> Forgotten:
+    """Erase the row, the rows that say the same, and all merged beneath them."""
+    return memory.forget(id, scope)
+
+
+@router.post("/memories/{id}/discard", status_code=204)
+def discard(memory: Mem, scope: Writing, id: Name) -> None:
+    """Erase this one write alone."""
+    memory.discard(id, scope)
+
+
+@router.post("/memories/{id}/revert")
+def revert(memory: Mem, scope: Writing, id: Name) -> Row:
+    """Undo the row's merge or replacement, and return the row brought back."""
+    return memory.revert(id, scope)
+
+
+@router.get("/memories/{id}/history")
+def history(
+    memory: Mem,
+    scope: Reading,
+    id: Name,
+    newest_first: bool = False,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Page[AuditEntry]:
+    return paged(memory.history(id, scope)[:: -1 if newest_first else 1], cursor, limit)
+
+
+@router.post("/search")
+def search(memory: Mem, scope: Reading, body: bodies.Search) -> Page[Hit]:
+    """It only reads. It is a POST so that the query stays out of access logs."""
+    offset, options = offset_of(body.cursor), dict(body)
+    del options["cursor"], options["limit"]
+    hits = memory.search(scope=scope, offset=offset, limit=body.limit + 1, **options)
+    return Page(
+        items=hits[: body.limit], next_cursor=str(offset + body.limit) if hits[body.limit :] else None
+    )
+
+
+@router.get("/proposals")
+def proposals(memory: Mem, scope: Reading, limit: Limit = 100, cursor: Cursor = None) -> Page[Proposal]:
+    return paged(memory.proposals(scope), cursor, limit)
+
+
+@router.post("/proposals/{id}/accept")
+def accept(memory: Mem, scope: Writing, id: Name, body: bodies.Acceptance | None = None) -> Row:
+    """Returns the row left active. Reverting the other row undoes it."""
+    return memory.accept(id, scope, kind=body.kind if body else None)
+
+
+@router.post("/proposals/{id}/reject", status_code=204)
+def reject(memory: Mem, scope: Writing, id: Name) -> None:
+    memory.reject(id, scope)
