@@ -43,6 +43,11 @@ def owner_token(settings: Settings) -> str:
     return token
 
 
+def token_source(settings: Settings) -> str:
+    """Where the owner's token is. Safe to print."""
+    return str(settings.home / "token") if settings.token is None else "MEMDESK_TOKEN"
+
+
 class Tokens:
     """The further tokens of a store. Every server on that store honours them."""
 
@@ -73,7 +78,8 @@ class Tokens:
     def revoke(self, id: str) -> None:
         hashes = [hashed for hashed in self._store.call("HKEYS", keys.TOKENS) if hashed[:12] == id]
         if not hashes:
-            raise NotFoundError(f"There is no token with id {id}.")
+            # The id is not repeated, since a token may have been given in its place.
+            raise NotFoundError("There is no token with that id. `memdesk token list` shows the ids.")
         self._store.call("HDEL", keys.TOKENS, *hashes)
 
     def grant_for(self, secret: str) -> Grant | None:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import httpx
 import pytest
 
 from memdesk import MemdeskError
@@ -55,10 +56,12 @@ def test_a_closed_pipe_ends_it_quietly(url, memory):
 
 def test_up_prints_its_addresses_at_once_and_stops_on_ctrl_c(scratch):
     port = free_port()
-    with started("up", "--json", MEMDESK_FLOWER_PORT=str(port)) as process:
+    with started("up", "--json", MEMDESK_FLOWER_PORT=str(port), MEMDESK_PORT="0") as process:
         addresses = json.loads(process.stdout.readline())
         assert addresses["flower"].endswith(str(port))
         assert addresses["flower_password"]
+        login = {"Authorization": f"Bearer {addresses['token']}"}
+        assert httpx.get(f"{addresses['console']}/v1/stats", headers=login, trust_env=False).is_success
         assert any("is up" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate()[1]

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from memdesk.runtime import Runtime, commands, environment, flower_command, flower_login
+from memdesk.tokens import owner_token
 from memdesk_store.embedded import socket_path
 from memdesk_store.embedded.keeper import ask, wait_until
 from memdesk_store.errors import ConfigurationError, InvalidInputError, StoreUnavailableError
@@ -28,7 +29,7 @@ with Runtime(Settings(), sys.argv[1:]) as runtime:
 
 @pytest.fixture
 def settings(tmp_path):
-    return Settings(home=tmp_path / "my 记忆", server_binary=server_binary(), flower_port=free_port())
+    return Settings(home=tmp_path / "my 记忆", server_binary=server_binary(), flower_port=free_port(), port=0)
 
 
 @contextmanager
@@ -96,7 +97,9 @@ def test_everything_runs_inside_the_block_and_nothing_after_it(settings):
         assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     assert wait_until(lambda: not running(started), 5)
     assert ask(socket_path(settings), b"PING") == b""
-    assert {log.stem for log in (settings.home / "logs").iterdir()} == {"review", "tidy", "beat", "flower"}
+    logs = {log.stem: log.read_text() for log in (settings.home / "logs").iterdir()}
+    assert set(logs) == {"review", "tidy", "beat", "flower", "server"}
+    assert owner_token(settings) not in logs["server"]
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -154,6 +157,18 @@ def test_a_flower_port_in_use_is_refused(settings):
         Runtime(settings),
     ):
         pass
+
+
+def test_a_server_port_in_use_is_refused(settings):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        settings = settings.model_copy(update={"port": taken.getsockname()[1]})
+        with pytest.raises(ConfigurationError, match=r"in use.*MEMDESK_PORT"), Runtime(settings):
+            pass
+
+
+def test_without_the_server_extra_the_rest_still_runs(settings, monkeypatch):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert set(Runtime(settings).addresses()) == {"store", "flower", "logs"}
 
 
 def test_an_unknown_part_is_refused(settings):

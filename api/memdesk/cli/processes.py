@@ -9,7 +9,8 @@ import typer
 from memdesk import Memory, Settings, runtime
 from memdesk.cli.common import Json
 from memdesk.cli.output import fields, note, print_json
-from memdesk.runtime.commands import FLOWER_HOST
+from memdesk.runtime.commands import LOOPBACK
+from memdesk.tokens import owner_token
 from memdesk_store.embedded import install_server
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 
@@ -20,13 +21,16 @@ _QUEUES = {"review": [REVIEW_QUEUE], "tidy": [TIDY_QUEUE], "all": [REVIEW_QUEUE,
 
 @commands.command()
 def up(as_json: Json = False) -> None:
-    """Run the store, the workers, beat and Flower until Ctrl-C."""
+    """Run the store, the workers, beat, Flower and, if installed, the HTTP server until Ctrl-C."""
     settings = Settings()
     if settings.url is None:
         install_server(settings, note)
     note("Starting...")
     with runtime.Runtime(settings) as running:
-        (print_json if as_json else fields)(running.addresses() | _login(settings))
+        shown = running.addresses() | _login(settings)
+        if "console" in shown:
+            shown["token"] = owner_token(settings)
+        (print_json if as_json else fields)(shown)
         sys.stdout.flush()
         note("memdesk is up. Ctrl-C stops it.")
         running.wait()
@@ -54,7 +58,7 @@ def beat() -> None:
 def flower() -> None:
     """Run Flower, the workers' dashboard, on loopback with a login."""
     settings = Settings()
-    fields({"flower": f"http://{FLOWER_HOST}:{settings.flower_port}"} | _login(settings))
+    fields({"flower": f"http://{LOOPBACK}:{settings.flower_port}"} | _login(settings))
     _become(runtime.flower_command(settings), settings)
 
 

@@ -1,4 +1,4 @@
-"""The command line of each Celery program, and the environment to run it in."""
+"""The command line of each program, and the environment to run it in."""
 
 import fcntl
 import os
@@ -6,6 +6,7 @@ import re
 import secrets
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from memdesk_store.embedded import open_private, private_folder, private_home
@@ -13,7 +14,8 @@ from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 
-FLOWER_HOST = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
+SERVING = "memdesk is serving."
 
 _CELERY = (sys.executable, "-P", "-m", "celery", "--app=memdesk_workers")
 
@@ -55,10 +57,18 @@ def flower_command(settings: Settings) -> list[str]:
     return [
         *_CELERY,
         "flower",
-        f"--address={FLOWER_HOST}",
+        f"--address={LOOPBACK}",
         f"--port={settings.flower_port}",
         f"--conf={_login_file(settings)}",
     ]
+
+
+def server_installed() -> bool:
+    return all(find_spec(module) for module in ("fastapi_offline", "mcp", "uvicorn"))
+
+
+def server_command(port: int) -> list[str]:
+    return [sys.executable, "-P", "-m", "memdesk", "serve", f"--port={port}"]
 
 
 def flower_login(settings: Settings) -> tuple[str, str]:

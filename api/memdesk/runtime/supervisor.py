@@ -1,4 +1,4 @@
-"""Running the store, the workers, beat and Flower together, and stopping them together."""
+"""Running the store, the workers, beat, Flower and the HTTP server together, and stopping them together."""
 
 import errno
 import fcntl
@@ -22,7 +22,7 @@ from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 
 logger = logging.getLogger("memdesk.runtime")
 
-PARTS = ("review", "tidy", "beat", "flower")
+PARTS = ("review", "tidy", "beat", "flower", "server")
 _START_SECONDS = 90
 
 
@@ -30,15 +30,19 @@ class Runtime:
     """A context manager: every part is at work once it is entered, and gone once it is left.
 
     In between, SIGTERM and SIGHUP raise `KeyboardInterrupt` as Ctrl-C does, so that all three clean up.
+    With no `parts` it runs all that are installed.
     """
 
-    def __init__(self, settings: Settings, parts: Sequence[str] = PARTS) -> None:
+    def __init__(self, settings: Settings, parts: Sequence[str] | None = None) -> None:
+        if parts is None:
+            parts = [part for part in PARTS if part != "server" or commands.server_installed()]
         if not set(parts) <= set(PARTS):
             raise InvalidInputError(f"The parts to run must be among {', '.join(PARTS)}.")
         self._settings = settings
         self._parts = [part for part in PARTS if part in parts]
         self._embedded = EmbeddedStore(settings)
         self._url = settings.url or self._embedded.url
+        self._port = settings.port
         self._logs = settings.home / "logs"
         self._children: list[Child] = []
         self._cleanup = ExitStack()
@@ -48,7 +52,10 @@ class Runtime:
             _interrupt_on_signals(cleanup)
             self._claim_home(cleanup)
             if "flower" in self._parts:
-                _check_port(self._settings.flower_port)
+                _free_port(self._settings.flower_port, "Flower", "MEMDESK_FLOWER_PORT")
+            if "server" in self._parts:
+                # Chosen here if it is 0, so that a restarted server keeps its address.
+                self._port = _free_port(self._settings.port, "The HTTP server", "MEMDESK_PORT")
             cleanup.callback(self._embedded.close, stop=True)
             self._join_store()
             self._check_store()
@@ -65,11 +72,13 @@ class Runtime:
         self._cleanup.close()
 
     def addresses(self) -> dict[str, str]:
-        """Where the store, Flower and the logs are. Safe to print."""
+        """Where the store, the console, Flower and the logs are. Safe to print."""
         url = urlsplit(self._url)  # A password may be before the host or in the query.
         addresses = {"store": f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"}
+        if "server" in self._parts:
+            addresses["console"] = f"http://{commands.LOOPBACK}:{self._port}"
         if "flower" in self._parts:
-            addresses["flower"] = f"http://{commands.FLOWER_HOST}:{self._settings.flower_port}"
+            addresses["flower"] = f"http://{commands.LOOPBACK}:{self._settings.flower_port}"
         return addresses | {"logs": str(self._logs)}
 
     def wait(self) -> None:
@@ -112,6 +121,8 @@ class Runtime:
             command, ready = commands.beat_command(settings), "beat: Starting"
         elif part == "flower":
             command, ready = commands.flower_command(settings), "Visit me at"
+        elif part == "server":
+            command, ready = commands.server_command(self._port), commands.SERVING
         else:
             # A worker for each queue, so that a long tidy never holds up review.
             queue = REVIEW_QUEUE if part == "review" else TIDY_QUEUE
@@ -148,11 +159,10 @@ def _interrupt_on_signals(cleanup: ExitStack) -> None:
         cleanup.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
 
 
-def _check_port(port: int) -> None:
+def _free_port(port: int, owner: str, variable: str) -> int:
     try:
-        socket.create_server((commands.FLOWER_HOST, port)).close()
+        with socket.create_server((commands.LOOPBACK, port)) as probe:
+            return int(probe.getsockname()[1])
     except OSError as error:
         reason = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
-        raise ConfigurationError(
-            f"Flower's port {port} {reason}. Set MEMDESK_FLOWER_PORT to another."
-        ) from None
+        raise ConfigurationError(f"{owner}'s port {port} {reason}. Set {variable} to another.") from None

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, Query
 from fastapi.responses import StreamingResponse
 
 from memdesk import AuditEntry, Interval, Metrics, Page, Restored, Stats, TidyReport
-from memdesk.runtime.commands import FLOWER_HOST
+from memdesk.runtime.commands import LOOPBACK
 from memdesk.server import bodies
 from memdesk.server.access import (
     READS_ALL,
@@ -33,7 +33,7 @@ _LINES = "application/x-ndjson"
 @router.get("/me")
 def me(memory: Mem, grant: Granted) -> bodies.Me:
     """What this token may do."""
-    flower = f"http://{FLOWER_HOST}:{memory.settings.flower_port}"
+    flower = f"http://{LOOPBACK}:{memory.settings.flower_port}"
     return bodies.Me(grant=grant, version=version("memdesk"), flower_url=flower)
 
 
