@@ -60,11 +60,13 @@ def summary(items: Sequence[Item], tokens: int, count: Counter) -> str:
     heap = sorted((-worth(at), at) for at in range(len(pieces)))
     chosen: list[int] = []
     opened: set[str] = set()
-    left = tokens
+    left, measured = tokens, 0
     while heap:
         at = heapq.heappop(heap)[1]
         entry, _, found, cost = pieces[at]
         cost += 0 if entry.ref in opened else count(_lead(entry)) + 1
+        if cost > left and measured < len(chosen):  # Counted apart, pieces cost more than together.
+            left, measured = tokens - count(_joined(pieces, chosen)), len(chosen)
         if cost > left or not (now := worth(at)):
             continue
         if heap and now < -heap[0][0]:
@@ -78,6 +80,10 @@ def summary(items: Sequence[Item], tokens: int, count: Counter) -> str:
     if not chosen:
         text = " ".join(f"{_lead(piece.entry)} {piece.text}" for piece in pieces[:1])
         return text[: fitting(text, 0, tokens, count)]
+    return _joined(pieces, chosen)
+
+
+def _joined(pieces: Sequence[_Piece], chosen: Sequence[int]) -> str:
     lines: dict[str, str] = {}
     for piece in (pieces[at] for at in sorted(chosen)):
         lines[piece.entry.ref] = f"{lines.get(piece.entry.ref) or _lead(piece.entry)} {piece.text}"
@@ -90,10 +96,14 @@ def directory(items: Sequence[Item], tokens: int, count: Counter) -> str:
     runs = [items[len(items) * n // lines : len(items) * (n + 1) // lines] for n in range(lines)]
     texts = [[f"{_name(entry)} {_KEY.sub(' ', text[:_TOPIC_CHARS])}" for entry, text in run] for run in runs]
     tallies = [Tally(term for text in run for term in set(terms(text))) for run in texts]
-    spread = Tally(term for tally in tallies for term in tally)
+    spread = sum(tallies, Tally[str]())
     out = []
     for run, run_texts, tally in zip(runs, texts, tallies, strict=True):
-        weights = {term: n * log((1 + lines) / spread[term]) for term, n in tally.items()}
+        # Most telling is a term that recurs in this run, is seldom outside it, and is not in every item.
+        weights = {
+            term: log(1 + n) * n / spread[term] * log((1 + len(items)) / spread[term])
+            for term, n in tally.items()
+        }
         words = {word: terms(word) for text in run_texts for word in _TOPIC.findall(text)}
         worth = {
             word: sum(weights.get(t, 0) for t in found) / len(found) ** 0.6

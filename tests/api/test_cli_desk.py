@@ -39,7 +39,7 @@ def test_looking_shows_the_desk_and_changes_nothing(run, memory, client):
     before = {key: client.dump(key) for key in client.scan_iter()}
     listed, shown = run("desk", "list").out, run("desk", "show", desk.session, "--all").out
     assert "s\\x1b[2J" in listed
-    assert f"[{'t' * 22}{'.' * 28}]  45%\n{' ' * 30}^60%      ^80%" in shown
+    assert f"[{'t' * 23}{'.' * 27}]  45%\n{' ' * 30}^60%      ^80%" in shown
     assert "archive  \\x1b[1mlog" in shown
     assert run("desk", "recall", desk.session, "r1").out == "first\n\\x1b[31m" + "x" * 400 + "\n"
     assert run("desk", "recall", desk.session, "r1", "--json").json["text"] == desk.read("r1")

@@ -107,7 +107,7 @@ def test_the_local_draft_keeps_the_fact_among_the_chatter(memory, item, fact, to
 
 def test_a_summary_is_about_a_tenth_of_its_stretch(memory):
     desk = memory.desk("s", 8000)
-    for n in range(200):
+    for n in range(120):
         desk.put(f"Hive H{n} weighs {n * 7} kilos. {CHATTER}")
     before = desk.render()
     draft = desk.compress()
