@@ -11,10 +11,12 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from starlette.routing import Route
 
 from memdesk import ConfigurationError, Memory
 from memdesk.server import desks, errors, memories, monitoring, upkeep
 from memdesk.server.door import Door
+from memdesk.server.mcp import McpEndpoint
 from memdesk.tokens import Tokens, owner_token
 
 _CONSOLE = Path(__file__).parent / "console"
@@ -38,6 +40,7 @@ def create_app(memory: Memory) -> FastAPI:
     for router in (memories.router, desks.router, upkeep.router):
         app.include_router(router, prefix="/v1", dependencies=bearer, responses=errors.RESPONSES)
     app.include_router(monitoring.router)
+    app.routes.append(Route("/mcp", McpEndpoint(memory)))
     app.mount("/console", StaticFiles(directory=_CONSOLE))
 
     @app.get("/", include_in_schema=False)

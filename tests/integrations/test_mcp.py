@@ -1,0 +1,233 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import httpx2
+import pytest
+import uvicorn
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from memdesk import InvalidInputError, Memory
+from memdesk.mcp import create_server
+from memdesk.server import create_app
+from memdesk.tokens import Tokens, owner_token
+
+pytestmark = pytest.mark.anyio
+
+COMMAND = str(Path(sys.executable).with_name("memdesk"))
+CALLS = {
+    "remember": {"text": "Lee keeps bees."},
+    "search": {"query": "secret"},
+    "forget": {"id": "secret"},
+    "revert": {"id": "copy"},
+    "desk_find": {"query": "ledger"},
+    "desk_recall": {"ref": "r1"},
+}
+READS = {"search", "desk_find"}
+both_protocols = pytest.mark.parametrize("mode", ["auto", "legacy"])
+
+
+async def answer(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+async def refusal(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error, result.content
+    return result.content[0].text
+
+
+@pytest.fixture
+def lee(memory):
+    """A scope in which each of CALLS would succeed."""
+    memory.ingest("Lee has a secret.", "lee", id="secret")
+    memory.ingest("Lee has a secret.", "lee", id="copy")
+    desk = memory.desk("s1", budget=600, scope="lee")
+    desk.put("The ledger says 4417.")
+    for number in range(30):
+        desk.put(f"Filler number {number} takes up some of the room on this desk.")
+    return list(memory.export("lee"))
+
+
+@both_protocols
+async def test_the_official_client_drives_the_installed_command(memory, url, lee, mode):
+    command = StdioServerParameters(
+        command=COMMAND, args=["mcp", "--scope", "金"], env={**os.environ, "MEMDESK_URL": url}
+    )
+    async with Client(command, mode=mode) as client:
+        first = await answer(client, "remember", text="用户对贝类过敏。", tags=["health"])
+        again = await answer(client, "remember", text="用户对贝类过敏")
+        assert (first["status"], again["status"], again["survivor_id"]) == ("active", "merged", first["id"])
+        [hit] = (await answer(client, "search", query="贝类", tags=["health"]))["hits"]
+        assert (hit["text"], hit["merged_from"]) == ("用户对贝类过敏。", [again["id"]])
+        assert (await answer(client, "revert", id=again["id"]))["status"] == "active"
+        assert (await answer(client, "forget", id=first["id"]))["kept"] == [again["id"]]
+
+        for tool, arguments in CALLS.items():
+            assert "limited to the scope '金'" in await refusal(client, tool, **arguments, scope="lee")
+        assert "no memory" in await refusal(client, "forget", id="secret")
+    assert [row.id for row in memory.rows("金")] == [again["id"]]
+    assert list(memory.export("lee")) == lee
+
+
+def test_an_outage_puts_nothing_but_protocol_on_standard_output(server):
+    server.stop()
+    client = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "t", "version": "1"},
+    }
+    requests = [("initialize", client)] + [
+        ("tools/call", {"name": tool, "arguments": CALLS[tool]}) for tool in ("remember", "search")
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([COMMAND, "mcp"], env={**os.environ, "MEMDESK_URL": server.url}, **pipes) as child:
+        results = []
+        for id, (method, params) in enumerate(requests):
+            line = json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+            child.stdin.write(line.encode() + b"\n")
+            if method == "initialize":
+                child.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+            child.stdin.flush()
+            results.append(json.loads(child.stdout.readline())["result"])
+        rest, errors = child.communicate()
+    assert (rest, child.returncode) == (b"", 0)
+    assert b"Traceback" not in errors
+    assert results[1]["structuredContent"]["status"] == "spooled"
+    assert results[2]["isError"]
+    assert "Redis" in results[2]["content"][0]["text"]
+    server.start()
+    with Memory(server.url) as memory:
+        assert [row.text for row in memory.rows()] == ["Lee keeps bees."]
+
+
+async def test_the_hints_say_what_each_tool_does(memory, lee):
+    async with Client(create_server(memory, "lee")) as client:
+        tools = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+        assert set(tools) == set(CALLS)
+        assert {name for name, hints in tools.items() if hints.destructive_hint} == {"forget"}
+        for name in sorted(tools, reverse=True):
+            before = list(memory.export("lee"))
+            await answer(client, name, **CALLS[name])
+            assert (list(memory.export("lee")) == before) == tools[name].read_only_hint == (name in READS)
+
+
+async def test_a_model_finds_and_recalls_from_a_desk(memory, lee):
+    async with Client(create_server(memory)) as client:
+        [hit] = (await answer(client, "desk_find", query="ledger", scope="lee"))["hits"]
+        memory.desk("s2", scope="lee")
+        assert "'s1' or 's2'" in await refusal(client, "desk_recall", ref=hit["ref"], scope="lee")
+        assert "'s1' or 's2'" in await refusal(client, "desk_find", query="x", session="s3", scope="lee")
+        page = await answer(client, "desk_recall", ref=hit["ref"], session="s1", scope="lee")
+        assert "no desk" in await refusal(client, "desk_find", query="ledger")
+    assert page["text"] == "The ledger says 4417."
+    assert memory.desks("lee") == ["s1", "s2"]
+
+
+async def test_a_changed_fact_replaces_the_old_and_text_that_looks_like_json_stays_text(memory):
+    async with Client(create_server(memory)) as client:
+        old = await answer(client, "remember", text='["Oslo"]', metadata={"kind": "home"})
+        await answer(client, "remember", text="Kim left Oslo.", replaces=old["id"])
+        assert (await answer(client, "search", query="Oslo", where={"kind": "home"}))["hits"] == []
+        found = await answer(client, "search", query="Oslo", where={"kind": "home"}, history=True)
+    assert [(hit["text"], hit["status"]) for hit in found["hits"]] == [('["Oslo"]', "superseded")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({"text": "  "}, "text: is empty or blank"),
+        ({"text": "A fact.", "importance": 7}, "importance"),
+        ({"text": "A fact.", "scope": ""}, "scope: must have"),
+        ({"text": "A fact.", "replaces": "nothing"}, "nothing"),
+        ({"text": "A fact.", "user_id": "lee"}, "no argument 'user_id'"),
+    ],
+)
+async def test_a_bad_call_is_explained_and_stores_nothing(memory, arguments, said):
+    async with Client(create_server(memory)) as client:
+        assert said in await refusal(client, "remember", **arguments)
+    assert list(memory.rows(status=None)) == []
+
+
+def test_an_empty_scope_is_not_taken_for_no_boundary(memory):
+    with pytest.raises(InvalidInputError, match="scope"):
+        create_server(memory, "")
+
+
+@pytest.fixture
+def address(memory):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(create_app(memory), log_config=None))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        server.should_exit = True
+        thread.join()
+
+
+@asynccontextmanager
+async def connect(address, token, mode="auto", **headers):
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}", **headers}, trust_env=False) as http,
+        Client(streamable_http_client(address, http_client=http), mode=mode) as client,
+    ):
+        yield client
+
+
+@both_protocols
+async def test_a_limited_token_stays_in_its_scopes(memory, address, lee, mode):
+    one, _ = Tokens(memory).create("one", ["kim"])
+    two, _ = Tokens(memory).create("two", ["kim", "mia"])
+    async with connect(address, one, mode) as first, connect(address, two, mode) as second:
+        for tool, arguments in CALLS.items():
+            assert "limited" in await refusal(first, tool, **arguments, scope="lee")
+            assert "limited" in await refusal(second, tool, **arguments, scope="lee")
+            assert "'kim' or 'mia'" in await refusal(second, tool, **arguments)
+        await answer(first, "remember", text="Kim rows.")
+        await answer(second, "remember", text="Mia sails.", scope="mia")
+        assert "limited" in await refusal(first, "search", query="sails", scope="mia")
+    assert memory.scopes() == ["kim", "lee", "mia"]
+    assert list(memory.export("lee")) == lee
+
+
+@both_protocols
+async def test_a_read_only_token_cannot_write(memory, address, lee, mode):
+    token, _ = Tokens(memory).create("reader", ["lee"], read_only=True)
+    async with connect(address, token, mode) as client:
+        for tool, arguments in CALLS.items():
+            if tool in READS:
+                assert (await answer(client, tool, **arguments))["hits"]
+            else:
+                assert "only read" in await refusal(client, tool, **arguments)
+    assert list(memory.export("lee")) == lee
+
+
+@both_protocols
+async def test_it_answers_under_any_host_name(memory, address, mode):
+    async with connect(address, owner_token(memory.settings), mode, Host="memory.example:8000") as client:
+        receipt = await answer(client, "remember", text="Kim rows.")
+    assert memory.get(receipt["id"]).text == "Kim rows."
+
+
+def test_no_session_outlives_its_token(memory, address):
+    token, grant = Tokens(memory).create("kim", ["kim"])
+    headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
+    call = {"name": "remember", "arguments": CALLS["remember"]}
+    body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    with httpx2.Client(trust_env=False) as http:
+        assert http.post(address, json=body).status_code == 401
+        reply = http.post(address, json=body, headers=headers)
+        assert (reply.status_code, reply.headers.get("mcp-session-id")) == (200, None)
+        assert http.get(address, headers=headers).status_code == 405
+        assert http.post(address, content=b"{", headers=headers).status_code == 400
+        Tokens(memory).revoke(grant.id)
+        assert http.post(address, json=body, headers=headers).status_code == 401
+    assert memory.stats("kim").rows.total == 1
