@@ -89,6 +89,13 @@ class Spool:
             "SELECT count(write) FROM entries WHERE store = ? AND ? IN (scope, '')", self._store, scope
         )
 
+    def depths(self) -> dict[str, int]:
+        """The writes and forgets that wait for each store, by its address."""
+        if not self._exists():
+            return {}
+        with self._open() as db:
+            return dict(db.execute("SELECT store, count(*) FROM entries GROUP BY store"))
+
     def forget(self, scope: str, id: str) -> list[str]:
         """Erase a spooled write and its spooled copies, and return their ids.
 

@@ -1,43 +1,122 @@
-"""Checks that a scope's indexes agree with its rows. It reads the whole scope, which must be idle."""
+"""Checks that a scope's indexes and counters agree with its rows, while writers and workers go on.
+
+Scans do not block the server, so they do not see one instant either. Two rules keep that from raising a
+false alarm: rows that were written, moved or erased during a pass are left out of it, and a fault counts
+only if every pass finds it.
+"""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from memdesk_store.audit import pairs
 from memdesk_store.keys import ScopeKeys, vectors_key
 from memdesk_store.rows import STATUSES
 from memdesk_store.store import Store
 
 States = dict[str, dict[str, Any]]
 
+# The queue and the keyword index move without touching a row, but no one entry moves this often.
+_PASSES = 3
+_NAMED = 5
+
+
+class _Fault(NamedTuple):
+    kind: str
+    subject: str  # a row's id, or its sequence number after "#"
+    entry: str | bytes = ""  # tells one row's faults apart, and is never shown
+
+
+class _Census(NamedTuple):
+    meta: dict[str, str]
+    wiped: str | None
+    due: int | None
+    states: int
+    texts: int
+    erased: int
+    listed: int
+    pending: int
+    leases: int
+    attempts: int
+
+    def number(self, name: str) -> int:
+        return int(self.meta.get(name, 0))
+
 
 def violations(store: Store, scope: ScopeKeys) -> list[str]:
     """What is wrong, naming rows by id and never by text."""
+    faults = _one_pass(store, scope)
+    for _ in range(_PASSES - 1):
+        faults = faults and faults & _one_pass(store, scope)
+    subjects = defaultdict(set)
+    for fault in faults:
+        subjects[fault.kind].add(fault.subject)
+    return [
+        *_counter_faults(_census(store, scope)),
+        *(f"{kind}: {_some(sorted(rows))}" for kind, rows in sorted(subjects.items())),
+    ]
 
+
+def _some(rows: list[str]) -> str:
+    more = f" and {len(rows) - _NAMED:,} more" if len(rows) > _NAMED else ""
+    return ", ".join(rows[:_NAMED]) + more
+
+
+def _census(store: Store, scope: ScopeKeys) -> _Census:
+    meta, *rest = store.run("census", scope)
+    return _Census(pairs(meta), *rest)
+
+
+def _counter_faults(now: _Census) -> Iterator[str]:
+    if not now.states == now.texts == now.listed:
+        yield f"counters: {now.states} rows have a state, {now.texts} a text and {now.listed} a status"
+    # Erased ids may include writes that never arrived, so the upper bound is not an equality.
+    if not now.states <= (written := now.number("seq")) <= now.states + now.erased:
+        yield f"counters: {written} rows were written, but {now.states} are stored and {now.erased} erased"
+    verdicts = sum(map(now.number, ("skipped", "merged", "modified", "created")))
+    if verdicts != now.number("reviewed"):
+        yield f"counters: {now.number('reviewed')} rows were reviewed, with {verdicts} verdicts"
+    if not now.attempts == now.leases <= now.pending:
+        yield f"counters: {now.pending} rows are pending, {now.leases} leased and {now.attempts} attempted"
+    if now.pending and not now.due:
+        yield f"queue: {now.pending} rows are pending where no sweep will look"
+
+
+def _one_pass(store: Store, scope: ScopeKeys) -> set[_Fault]:
     def scan(command: str, name: str) -> dict[str, str]:
         return dict(store.scan(command, scope[name]))
 
+    before, erased = _census(store, scope), set(scan("HSCAN", "erased"))
     states = {id: json.loads(state) for id, state in scan("HSCAN", "states").items()}
-    faults = list(_tree_faults(states, set(scan("ZSCAN", "bans")), set(scan("ZSCAN", "pending"))))
+    faults = {_Fault("a text or a state is missing", id) for id in states.keys() ^ scan("HSCAN", "texts")}
+    faults |= {_Fault("attributes without a row", id) for id in scan("HSCAN", "attributes").keys() - states}
+    faults |= {_Fault("changes without a row", id) for id in scan("ZSCAN", "changed").keys() - states}
     for name, expected in _indexes(states).items():
-        if odd := expected.symmetric_difference(scan("ZSCAN", name)):
-            faults.append(f"{name}: {len(odd)} entries do not match the rows")
-    if odd := set(states).symmetric_difference(scan("HSCAN", "texts")):
-        faults.append(f"a text or a state is missing: {sorted(odd)[:5]}")
-    if odd := set(scan("HSCAN", "attributes")).difference(states):
-        faults.append(f"attributes without a row: {sorted(odd)[:5]}")
-    for name in ("pending", "leases", "dead", "recent", "ranking"):
-        for member in scan("ZSCAN", name):
+        for member in expected.symmetric_difference(scan("ZSCAN", name)):
+            faults.add(_Fault(f"{name} does not match the rows", member.rpartition("\n")[2], member))
+    queue = {name: scan("ZSCAN", name) for name in ("pending", "leases", "dead", "recent", "ranking")}
+    for name, members in queue.items():
+        for member in members:
             for id in member.split("\n")[: 2 if name == "ranking" else 1]:
                 if states.get(id, {}).get("status") != "active":
-                    faults.append(f"{name}: {id} is not an active row")
-    if odd := set(scan("ZSCAN", "changed")).difference(states):
-        faults.append(f"changes without a row: {sorted(odd)[:5]}")
-    return [*faults, *_search_faults(store, scope, {row["seq"] for row in states.values()})]
+                    faults.add(_Fault(f"{name} holds a row that is not active", id))
+    faults.update(_search_faults(store, scope, {row["seq"]: id for id, row in states.items()}))
+    banned = {ban.partition("\n")[0] for ban in scan("ZSCAN", "bans")}
+
+    # In this order, so that a row which moves on between two of these reads shows in a later one.
+    touched: set[str] = set()
+    for name, counter in (*((status, "seq") for status in STATUSES), ("changed", "changes")):
+        touched.update(store.call("ZRANGEBYSCORE", scope[name], f"({before.number(counter)}", "+inf"))
+    touched |= scan("HSCAN", "erased").keys() - erased
+    if _census(store, scope).wiped != before.wiped:
+        return set()
+    unreviewed = {*queue["pending"], *queue["dead"]}
+    faults.update(_tree_faults(states, banned, unreviewed, touched))
+    return {fault for fault in faults if fault.subject not in touched}
 
 
-def _search_faults(store: Store, scope: ScopeKeys, seqs: set[int]) -> Iterator[str]:
+def _search_faults(store: Store, scope: ScopeKeys, ids: dict[int, str]) -> Iterator[_Fault]:
     def items(key: str) -> Iterator[tuple[bytes, bytes]]:
         cursor = b""
         while cursor != b"0":
@@ -55,11 +134,14 @@ def _search_faults(store: Store, scope: ScopeKeys, seqs: set[int]) -> Iterator[s
         for field, block in items(scope["postings"])
         for at in range(0 if b"\n" in field else 8, len(block), 7)
     }
-    if odd := {seq for _, seq in recorded ^ posted} | ({seq for _, seq in posted} - seqs):
-        yield f"postings: those of {len(odd)} rows are missing or left over"
+    for kind, odd in (("are missing", recorded - posted), ("are left over", posted - recorded)):
+        for term, seq in odd:
+            yield _Fault(f"postings {kind}", ids.get(seq, f"#{seq}"), term)
+    for seq in {seq for _, seq in posted} - ids.keys():
+        yield _Fault("postings without a row", f"#{seq}")
     for model in store.call("HKEYS", scope["embedders"]):
-        if odd := {int(seq) for seq, _ in items(vectors_key(scope, model))} - seqs:
-            yield f"vectors: {len(odd)} have no row"
+        for seq in {int(seq) for seq, _ in items(vectors_key(scope, model))} - ids.keys():
+            yield _Fault("vectors without a row", f"#{seq}")
 
 
 def _indexes(states: States) -> dict[str, set[str]]:
@@ -76,32 +158,33 @@ def _indexes(states: States) -> dict[str, set[str]]:
     return expected
 
 
-def _tree_faults(states: States, bans: set[str], pending: set[str]) -> Iterator[str]:
-    groups: dict[str, set[str]] = {}
+def _tree_faults(
+    states: States, banned: set[str], unreviewed: set[str], touched: set[str]
+) -> Iterator[_Fault]:
+    groups: dict[str, set[str]] = defaultdict(set)
     for id, row in states.items():
         path = [id]
         while (parent := states[path[-1]].get("parent")) in states and parent not in path:
             path.append(parent)
         root = states[path[-1]]
+        groups[path[-1]].add(row.get("fp", ""))
+        if not touched.isdisjoint([*path, parent]):
+            continue
         if parent:
-            yield f"{id} lies in a cycle or under a missing row"
+            yield _Fault("in a cycle or under a missing row", id)
         elif root["status"] == "merged" or (len(path) > 1 and row["status"] == "active"):
-            yield f"{id} is {row['status']} under a root that is {root['status']}"
+            yield _Fault(f"{row['status']} under a root that is {root['status']}", id)
         elif (root["status"] == "superseded") != (row["status"] == "superseded"):
-            yield f"only a part of the group of {id} is superseded"
+            yield _Fault("only a part of its group is superseded", id)
         elif len(path) > 1 and states[path[1]].get("link") == "copy":
-            yield f"{id} lies under a copy"
-        groups.setdefault(path[-1], set()).add(row.get("fp", ""))
+            yield _Fault("under a copy", id)
 
     # A revert may part equal rows, and with the gate off they wait for review.
-    settled = Counter(
-        row["fp"]
-        for id, row in states.items()
-        if row["status"] == "active" and "fp" in row and id not in pending
-    )
-    banned = {ban.partition("\n")[0] for ban in bans}
-    for id, row in states.items():
-        if row["status"] == "active" and settled[row.get("fp")] > 1 and not groups[id] & banned:
-            equal = [other for other, fps in groups.items() if row["fp"] in fps]
-            if not any(groups[other] & banned for other in equal):
-                yield f"{id} is active beside an equal row"
+    parted = {fp for fps in groups.values() if not banned.isdisjoint(fps) for fp in fps}
+    settled = defaultdict(list)
+    for id in states.keys() - unreviewed - touched:
+        if states[id]["status"] == "active" and "fp" in states[id]:
+            settled[states[id]["fp"]].append(id)
+    for fp, ids in settled.items():
+        if len(ids) > 1 and fp not in parted:
+            yield from (_Fault("active beside an equal row", id) for id in ids)

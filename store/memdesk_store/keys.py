@@ -15,6 +15,7 @@ SHARDS = 128
 CONTROL = "memdesk:control"  # hash: format, the gate's switch, the last night that was tidied
 TOKENS = "memdesk:tokens"  # hash: SHA-256 of an HTTP token -> JSON of what it may do
 WORKERS = "memdesk:workers"  # string that expires: a worker is running
+HEARTBEATS = "memdesk:heartbeats"  # hash: a queue, or "beat" -> when its process was last seen
 BROKER_PREFIX = "memdesk:broker:"  # Celery's own keys
 
 # Scripts write these as S.<name>.

@@ -1,10 +1,13 @@
 """Pending work: the review queue, the tidy's cursor, and which scopes need a worker."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from memdesk_store import keys
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
+
+BEAT = "beat"
 
 
 class Cursor(NamedTuple):
@@ -21,6 +24,15 @@ def claim(store: Store, scope: ScopeKeys, batch: int, lease_seconds: float, max_
 
 def dead_letters(store: Store, scope: ScopeKeys) -> list[str]:
     return list(store.call("ZRANGE", scope["dead"], 0, -1))
+
+
+def dead_letter_counts(store: Store) -> dict[str, int]:
+    """By the name of each scope that has any."""
+    found = store.pipeline([("ZRANGE", key, 0, -1) for key in keys.shard_keys("troubled")])
+    scopes = [ScopeKeys(digest) for digests in found for digest in digests]
+    names = store.pipeline([("HGET", scope["scopes"], scope.digest) for scope in scopes])
+    counts = store.pipeline([("ZCARD", scope["dead"]) for scope in scopes])
+    return {name: count for name, count in zip(names, counts, strict=True) if name and count}
 
 
 def retry_dead_letters(store: Store, scope: ScopeKeys) -> int:
@@ -80,6 +92,17 @@ def begin_night(store: Store, night: float, *, mark_scopes: bool) -> None:
 
 def announce_worker(store: Store, seconds: int) -> None:
     store.call("SET", keys.WORKERS, 1, "EX", seconds)
+
+
+def leave_heartbeats(store: Store, parts: Iterable[str]) -> None:
+    now = store.now_ms()
+    store.pipeline([("HSET", keys.HEARTBEATS, part, now) for part in parts])
+
+
+def heartbeat_ages(store: Store) -> dict[str, float]:
+    """Seconds since a worker of each queue, and beat, was last seen."""
+    seen, now = dict(store.scan("HSCAN", keys.HEARTBEATS)), store.now_ms()
+    return {part: (now - int(at)) / 1000 for part, at in seen.items()}
 
 
 def worker_running(store: Store) -> bool:

@@ -8,7 +8,7 @@ from celery.schedules import crontab
 
 from memdesk_store import work
 from memdesk_store.errors import MemdeskError
-from memdesk_workers import context
+from memdesk_workers import context, heartbeat
 from memdesk_workers.broker import NO_BACKEND, configuration
 
 logger = logging.getLogger("memdesk.workers")
@@ -78,6 +78,8 @@ class Presence(bootsteps.StartStopStep):
             work.announce_worker(context.store(), 6 * _PRESENCE_SECONDS)
         except MemdeskError as error:
             logger.warning("%s", error)
+        else:
+            heartbeat.leave(app.amqp.queues.consume_from)
 
 
 app.steps["consumer"].add(Presence)

@@ -47,6 +47,15 @@ class Waker:
                 f"The broker did not take the task ({type(error).__name__})."
             ) from None
 
+    def ping(self) -> None:
+        """Raises unless the broker takes a connection."""
+        app = self._app()
+        try:
+            with app.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+        except Exception as error:  # noqa: BLE001 - each transport has errors of its own
+            raise StoreUnavailableError(f"The broker cannot be reached ({type(error).__name__}).") from None
+
     def close(self) -> None:
         self._chore.stop(finish=True)
 

@@ -3,6 +3,8 @@
 -- Opens a scope for a restore, and returns whether it already holds rows.
 -- ARGV: the scope's name; then its counters, name and value, which only a scope without them takes.
 call('HSET', S.scopes, SCOPE, ARGV[1])
-call('HSETNX', K.meta, 'born', clock[1] .. '.' .. clock[2])
-for at = 2, #ARGV, 2 do call('HSETNX', K.meta, ARGV[at], ARGV[at + 1]) end
+-- All or none: a mix of two stores' counters would not add up.
+if call('HSETNX', K.meta, 'born', clock[1] .. '.' .. clock[2]) == 1 then
+  for at = 2, #ARGV, 2 do call('HSETNX', K.meta, ARGV[at], ARGV[at + 1]) end
+end
 return call('HLEN', K.states)
