@@ -6,6 +6,7 @@ a write can run twice. This uses its connections directly: one deadline for the 
 
 import os
 from collections.abc import Callable, Sequence
+from ssl import SSLCertVerificationError
 from time import monotonic
 from typing import Any
 
@@ -30,7 +31,7 @@ _REFUSED = (exceptions.AuthenticationError, exceptions.AuthorizationError, excep
 _AWAY = (
     exceptions.ConnectionError,
     exceptions.OutOfMemoryError,
-    exceptions.ReadOnlyError,
+    exceptions.AskError,
     exceptions.ClusterDownError,
     exceptions.TryAgainError,
 )
@@ -42,11 +43,15 @@ class StoreTimeoutError(StoreUnavailableError):
     """No answer came in time."""
 
 
+class WrongServerError(StoreUnavailableError):
+    """The server could not be reached or is not the primary for this key, so the command was not run."""
+
+
 class ScriptMissingError(StoreError):
     """The server has not cached this script, as after a restart."""
 
 
-def _translate(error: exceptions.RedisError) -> MemdeskError:
+def _translate(error: exceptions.RedisError, sent: bool, routed: bool) -> MemdeskError:
     code, _, message = str(error).partition(" ")
     if code in _SCRIPT_REFUSALS:
         return _SCRIPT_REFUSALS[code](message)
@@ -56,15 +61,23 @@ def _translate(error: exceptions.RedisError) -> MemdeskError:
         return ConfigurationError(f"Redis refused the credentials in the URL: {error}")
     if isinstance(error, exceptions.TimeoutError):
         return StoreTimeoutError("Redis did not answer in time.")
+    if isinstance(error.__context__, SSLCertVerificationError):
+        return ConfigurationError(f"Redis's certificate is not trusted; see ssl_ca_certs in the URL. {error}")
+    if isinstance(error, exceptions.MovedError) and not routed:
+        return ConfigurationError("This server is a node of a cluster. Begin the URL with redis+cluster://")
+    unreached = isinstance(error, exceptions.ConnectionError) and not sent
+    if unreached or isinstance(error, exceptions.MovedError | exceptions.ReadOnlyError):
+        return WrongServerError(f"Redis is unavailable: {error}")
     if isinstance(error, _AWAY) or code in _AWAY_CODES:
         return StoreUnavailableError(f"Redis is unavailable: {error}")
     return StoreError(f"Redis answered with an error: {error}")
 
 
 class Connections:
-    """A pool that is safe across threads and forks."""
+    """A pool for one server, safe across threads and forks. It is `routed` if it is one of several."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, routed: bool = False) -> None:
+        self._routed = routed
         try:
             pool = redis.ConnectionPool.from_url(
                 url, decode_responses=True, protocol=2, retry=Retry(NoBackoff(), 0), driver_info=None
@@ -89,8 +102,10 @@ class Connections:
         """Send the commands together and return their replies: text, or with `raw`, bytes."""
         connection = self._take()
         replies: list[Any] = []
+        sent = False
         try:
             self._connect(connection, deadline)
+            sent = True
             connection.update_current_socket_timeout(_remaining(deadline))
             if len(commands) == 1:
                 connection.send_command(*commands[0], check_health=False)
@@ -107,11 +122,14 @@ class Connections:
             if not answered or isinstance(error, exceptions.ReadOnlyError):
                 connection.disconnect()
             if isinstance(error, exceptions.RedisError):
-                raise _translate(error) from error
+                raise _translate(error, sent, self._routed) from error
             raise
         finally:
             self._idle.append(connection)
         return replies
+
+    def primaries(self, deadline: float) -> list["Connections"]:
+        return [self]
 
     def close(self) -> None:
         while self._idle:

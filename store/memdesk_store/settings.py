@@ -3,12 +3,12 @@
 from datetime import time
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from memdesk_store import urls
 from memdesk_store.errors import ConfigurationError, explain
 
 
@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)
     max_attempts: int = Field(default=5, ge=1)
     sweep_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
+    heartbeat_file: Path | None = None
     tidy_at: time = time(3, 0)
     timezone: ZoneInfo = ZoneInfo("UTC")
 
@@ -61,6 +62,7 @@ class Settings(BaseSettings):
     @field_validator("url")
     @classmethod
     def _redis_url(cls, url: str | None) -> str | None:
-        if url is not None and urlsplit(url).scheme not in ("redis", "rediss", "unix"):
-            raise ValueError("must start with redis://, rediss:// or unix://")
+        schemes = tuple(f"{scheme}://" for scheme in urls.SINGLE + urls.SEVERAL)
+        if url is not None and not url.lower().startswith(schemes):
+            raise ValueError(f"must start with one of {', '.join(schemes)}")
         return url

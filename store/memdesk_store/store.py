@@ -5,9 +5,10 @@ from time import monotonic, sleep
 from typing import Any
 
 from memdesk_store import keys
-from memdesk_store.connection import Argument, Command, Connections, ScriptMissingError
+from memdesk_store.connection import Argument, Command, ScriptMissingError
 from memdesk_store.errors import FormatError
 from memdesk_store.keys import ScopeKeys
+from memdesk_store.routing import connect
 from memdesk_store.scripts import script
 
 # A process trusts what it read from the control key for this long, and whoever changes it waits as long.
@@ -18,7 +19,7 @@ class Store:
     """Opening one does no I/O, so that a program can start while Redis is away."""
 
     def __init__(self, url: str, timeout: float) -> None:
-        self._connections = Connections(url)
+        self._connections = connect(url)
         self._timeout = timeout
         self._trusted_until = 0.0
         self._gate_enabled = True
@@ -43,6 +44,11 @@ class Store:
             return self._connections.call(("EVALSHA", sha, 1, scope.prefix, *args), deadline, raw=raw)
         except ScriptMissingError:
             return self._connections.call(("EVAL", source, 1, scope.prefix, *args), deadline, raw=raw)
+
+    def on_every_server(self, *command: Argument) -> dict[str, Any]:
+        """Each primary's reply, by its address."""
+        deadline = self._checked(None)
+        return {each.address: each.call(command, deadline) for each in self._connections.primaries(deadline)}
 
     def scan(self, command: str, key: str) -> Iterator[tuple[str, str]]:
         """Every field and value of a hash (HSCAN) or a sorted set (ZSCAN), some perhaps twice."""

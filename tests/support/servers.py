@@ -37,9 +37,13 @@ def free_port() -> int:
 class Server:
     """With `fsync` every write is on disk before its reply; without, a restart loses everything."""
 
-    def __init__(self, folder: Path, fsync: bool = False, extra_args: Iterable[str] = ()) -> None:
+    _ready = b"ready to accept connections"
+
+    def __init__(
+        self, folder: Path, fsync: bool = False, extra_args: Iterable[str] = (), port: int | None = None
+    ) -> None:
         self.folder = folder
-        self.port = free_port()
+        self.port = port or free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self._log = folder / "server.log"
         self._command = [
@@ -68,7 +72,7 @@ class Server:
         deadline = time.monotonic() + 60
         while self._process.poll() is None and time.monotonic() < deadline:
             # The log, not a PING: it needs no password and leaves the server's statistics at zero.
-            if b"ready to accept connections" in self._log.read_bytes().lower():
+            if self._ready in self._log.read_bytes().lower():
                 return self
             time.sleep(0.005)
         self.kill()

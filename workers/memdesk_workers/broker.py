@@ -1,10 +1,13 @@
 """Celery's configuration. A message only wakes a worker: the pending work itself is in the store."""
 
 from typing import Any
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from memdesk_store import keys
+from redis import ConnectionPool
+
+from memdesk_store import keys, urls
 from memdesk_store.embedded import EmbeddedStore
+from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
 
 REVIEW_QUEUE = "memdesk.review"
@@ -16,13 +19,15 @@ NO_BACKEND = "disabled"
 def broker_url(settings: Settings) -> str:
     """The broker, by default the store itself. A URL in redis-py's dialect is put into Celery's."""
     url = settings.broker_url or settings.url or EmbeddedStore(settings).url
+    if group := _sentinels(settings):
+        return ";".join(f"sentinel://{urls.userinfo(*group.login)}{host}/{group.db}" for host in group.hosts)
     parts = urlsplit(url)
-    if parts.scheme not in ("redis", "rediss", "unix") or ";" in (settings.broker_url or ""):
+    if parts.scheme not in urls.SINGLE or ";" in (settings.broker_url or ""):
         return url
     options = dict(parse_qsl(parts.query))
     login, _, host = parts.netloc.rpartition("@")
     if not login and "password" in options:
-        login = f"{quote(options.get('username', ''), safe='')}:{quote(options['password'], safe='')}"
+        login = urls.userinfo(options.get("username", ""), options["password"]).removesuffix("@")
     netloc = f"{login.replace(';', '%3B')}@{host}" if login else host  # To Celery, a semicolon parts URLs.
     if parts.scheme == "unix":
         database = f"?virtual_host={options['db']}" if "db" in options else ""
@@ -30,14 +35,44 @@ def broker_url(settings: Settings) -> str:
     url = f"{parts.scheme}://{netloc}/{options.get('db') or parts.path.strip('/') or 0}"
     if parts.scheme == "redis":
         return url
+    return f"{url}?{urlencode(_tls(options))}"
+
+
+def _tls(options: dict[str, Any]) -> dict[str, Any]:
     # Unless told to, Celery does not check the server's certificate, where redis-py does.
-    tls = {name: value for name, value in options.items() if name.startswith("ssl_")}
-    return f"{url}?{urlencode({'ssl_cert_reqs': 'required'} | tls)}"
+    return {"ssl_cert_reqs": "required"} | {k: v for k, v in options.items() if k.startswith("ssl_")}
+
+
+def _sentinels(settings: Settings) -> urls.Group | None:
+    group = urls.group(settings.broker_url or settings.url or "")
+    if group and group.kind == "cluster":
+        raise ConfigurationError(
+            "Celery cannot use a Redis Cluster as its broker. Set MEMDESK_BROKER_URL to a single server."
+        )
+    return group
+
+
+def _through(group: urls.Group, transport: dict[str, Any]) -> dict[str, Any]:
+    """Adds the sentinels to the transport's options, and returns the other settings that they need."""
+    typed = ConnectionPool.from_url(group.server_url(group.hosts[0])).connection_kwargs
+    tls = _tls(typed) if group.tls else {}
+    user, password = group.sentinel_login
+    timeout = transport.get("socket_timeout", 2)
+    transport["master_name"] = group.name
+    transport["sentinel_kwargs"] = tls | {
+        "ssl": group.tls,
+        "username": user or None,
+        "password": password or None,
+        "socket_timeout": timeout,
+        "socket_connect_timeout": timeout,
+        "retry": None,
+    }
+    return {"broker_use_ssl": tls}
 
 
 def configuration(settings: Settings, **transport: Any) -> dict[str, Any]:
-    url = broker_url(settings)
-    return {
+    url, group = broker_url(settings), _sentinels(settings)
+    return (_through(group, transport) if group else {}) | {
         # These two outrank CELERY_BROKER_URL, which may belong to another app in the same environment.
         "broker_read_url": url,
         "broker_write_url": url,

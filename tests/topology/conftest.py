@@ -1,0 +1,1 @@
+from tests.workers.conftest import launch  # noqa: F401
