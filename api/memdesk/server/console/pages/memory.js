@@ -1,0 +1,170 @@
+// One memory: its text, its group, its history, and what a person can do to it.
+
+import { path } from "../api.js";
+import { h, icon } from "../dom.js";
+import { counted, moment, number } from "../format.js";
+import { confirm, empty, facts, fullText, language, more, preview, toast, when } from "../ui.js";
+import { eventInWords, reasonInWords, STATUSES } from "../words.js";
+
+const STEP = 8;
+
+export const statusBadge = (row) => h(`span.badge.${row.status}`, null, STATUSES[row.status]);
+
+export async function memoryPanel(context) {
+  const { api, item, here } = context;
+  const [row] = await api.rows([item]);
+  const head = h(
+    "header",
+    null,
+    h("h2", { id: "panel-title", tabindex: -1 }, "Memory"),
+    row && statusBadge(row),
+    h("a.button.quiet", { href: here({}, null), "aria-label": "Back to the list" }, icon("close")),
+  );
+  const panel = (...parts) => h("section.card.panel", { "aria-labelledby": "panel-title" }, head, parts);
+  if (!row) {
+    return panel(empty("search", "No such memory", h("p", null, "It was forgotten, has expired, or is in another scope.")));
+  }
+  const [standing, group, history] = await Promise.all([standingOf(row, context), groupOf(row, context), events(row, context)]);
+  return panel(
+    h("div.statement", null, fullText(row.text)),
+    standing,
+    context.canWrite && actions(row, context),
+    group && [h("h3", null, "Group"), h("ul.group", { "aria-label": "Group" }, group)],
+    h("h3", null, "History"),
+    h("ol.history", { "aria-label": "History" }, history),
+    h("h3", null, "Details"),
+    facts(
+      ["Id", h("code", null, row.id)],
+      ["Stored", moment(row.created_at)],
+      ["Last said", moment(row.last_seen_at)],
+      row.expires_at && ["Expires", moment(row.expires_at)],
+      ["Importance", String(row.importance)],
+      !row.dedupe && ["Deduplication", "Off"],
+      row.tags.length && ["Tags", row.tags.map((tag) => h("span.tag", null, tag))],
+    ),
+    Object.keys(row.metadata).length > 0 && h("pre", { "aria-label": "Metadata" }, JSON.stringify(row.metadata, null, 2)),
+  );
+}
+
+const mention = (row, { here }) => h("a.mention", { href: here({}, row.id) }, preview(row.text));
+
+/** Why the row is not active. */
+async function standingOf(row, context) {
+  if (row.status === "active") return null;
+  const merged = row.status === "merged";
+  const [other] = await context.api.rows([merged ? row.merged_into : row.superseded_by].filter(Boolean));
+  return h(
+    "div.standing",
+    null,
+    h("b", null, merged ? "Merged into" : "Replaced by"),
+    other ? mention(other, context) : h("p", null, "A memory that has since been erased."),
+    merged && h("p", null, reasonInWords(row.merge_reason)),
+  );
+}
+
+async function groupOf(row, context) {
+  const [survivor] = row.survivor_id === row.id ? [row] : await context.api.rows([row.survivor_id]);
+  return survivor?.merged_from.length ? branch(survivor, context) : null;
+}
+
+async function branch(row, context) {
+  const undo = context.canWrite && row.status === "merged" && h("button.link", { onclick: () => revert(row, context) }, "Undo merge");
+  const why = row.merged_into ? reasonInWords(row.merge_reason) : `The survivor. It answers for ${counted(row.merge_count, "other")}.`;
+  return h(
+    "li",
+    null,
+    h("div", { "aria-current": row.id === context.item && "true" }, mention(row, context), h("p", null, why, " ", undo)),
+    row.merged_from.length > 0 && h("ul", null, await branches(row.merged_from, context)),
+  );
+}
+
+async function branches(ids, context) {
+  const rows = await context.api.rows(ids.slice(0, STEP));
+  const rest = ids.slice(STEP);
+  return [
+    ...(await Promise.all(rows.map((row) => branch(row, context)))),
+    rest.length > 0 && more(`Show more (${number(rest.length)} left)`, () => branches(rest, context)),
+  ];
+}
+
+async function events(row, context, cursor) {
+  const page = await context.api.get(path`memories/${row.id}/history`, { newest_first: true, limit: STEP, cursor });
+  const told = page.items.map((entry) => ({ ...entry, ...eventInWords(entry, row.id) }));
+  const others = await context.api.rows(told.map((event) => event.other).filter(Boolean));
+  const lines = told.map(({ title, actor, why, other, at, degraded }) => {
+    const named = others.find(({ id }) => id === other);
+    return h(
+      degraded ? "li.degraded" : "li",
+      null,
+      h("div", null, h("b", null, title), actor && h("span", null, `at ${actor}`), when(at)),
+      named ? mention(named, context) : other && h("p", null, "The other memory has been erased."),
+      why && h("p", null, why),
+    );
+  });
+  return [...lines, page.next_cursor && more("Show earlier", () => events(row, context, page.next_cursor))];
+}
+
+function actions(row, context) {
+  const button = (selector, label, act) => h(selector, { id: `act-${act.name}`, onclick: () => act(row, context) }, label);
+  return h(
+    "div.actions",
+    null,
+    row.status === "merged" && button("button.primary", "Undo merge", revert),
+    row.status === "superseded" && button("button.primary", "Bring back", revert),
+    row.status === "active" && button("button", "Replace", replace),
+    button("button.wary", "Forget", forget),
+  );
+}
+
+const quoted = (row) => h("blockquote", null, preview(row.text));
+
+function revert(row, { api, refresh }) {
+  const merged = row.status === "merged";
+  const outcome = merged ? "It becomes active again, with whatever was merged into it." : "It becomes active again, and its replacement stays.";
+  confirm({
+    title: merged ? "Undo this merge?" : "Bring this memory back?",
+    body: [quoted(row), h("p", null, `${outcome} The two texts will never be merged again.`)],
+    verb: merged ? "Undo merge" : "Bring back",
+    async act() {
+      const back = await api.post(path`memories/${row.id}/revert`);
+      toast(merged && back.id === row.id ? "The merge is undone." : "The replacement is undone.");
+      refresh();
+    },
+  });
+}
+
+function replace(row, { api, here }) {
+  const field = h("textarea", { rows: 4, required: true, ...language(row.text) }, row.text);
+  confirm({
+    title: "Replace this memory",
+    body: [
+      h("label.field", null, "What is true now", field),
+      h("p", null, "The old text is kept as history, and can be brought back. Tags, importance, metadata and expiry carry over."),
+    ],
+    verb: "Replace",
+    async act() {
+      if (field.value === row.text) throw new Error("The text has not changed.");
+      const { tags, importance, metadata, dedupe } = row;
+      const ttl = row.expires_at && Math.max(1, (new Date(row.expires_at) - Date.now()) / 1000);
+      const receipt = await api.post("memories", { text: field.value, replaces: row.id, tags, importance, metadata, dedupe, ttl });
+      if (receipt.status === "spooled") return toast("Redis is away. The new text is safe on disk, and will be stored when it is back.", "bad");
+      toast("Replaced.");
+      return (location.hash = here({}, receipt.id));
+    },
+  });
+}
+
+function forget(row, { api, here }) {
+  confirm({
+    title: "Forget this memory?",
+    body: [quoted(row), h("p", null, "This erases it, every memory that says the same, and all that were merged into those. It cannot be undone.")],
+    verb: "Forget",
+    danger: true,
+    async act() {
+      const { erased, kept } = await api.delete(path`memories/${row.id}`);
+      const left = kept.length ? ` ${counted(kept.length, "other still holds", "others still hold")} the text.` : "";
+      toast(`Erased ${counted(erased.length, "memory", "memories")}.${left}`);
+      location.hash = here({}, kept[0] ?? null);
+    },
+  });
+}

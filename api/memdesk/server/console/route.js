@@ -1,0 +1,20 @@
+// Where the console is, kept in the hash: #/page/item?scope=...&option=...
+
+import { queryString } from "./api.js";
+
+export function currentRoute() {
+  const [, page, item, query] = location.hash.match(/^(?:#\/?([^/?]*)(?:\/([^?]*))?(?:\?(.*))?)?$/s);
+  return { page, item: decoded(item), options: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+export function link(page, item, options) {
+  return `#/${page}${item ? `/${encodeURIComponent(item)}` : ""}?${queryString(options)}`;
+}
+
+function decoded(item) {
+  try {
+    return item ? decodeURIComponent(item) : null;
+  } catch {
+    return item; // Typed by hand, with a bare percent sign.
+  }
+}

@@ -1,0 +1,70 @@
+// The API's reasons and audit entries, in plain words.
+
+export const STATUSES = { active: "Active", merged: "Merged", superseded: "Replaced" };
+
+export const KINDS = {
+  source: "Source and chat",
+  tool_result: "Tool result",
+  reasoning: "Reasoning",
+  agent_context: "Agent context",
+};
+
+const REASONS = {
+  exact: "The two texts are exactly the same.",
+  normalized: "The texts are the same but for case, spacing, character width or a closing stop.",
+  contained: "The longer text has every sentence of the shorter.",
+  contains: "The longer text has every sentence of the shorter.",
+  accepted: "A person accepted the proposal.",
+  rejected: "A person rejected the proposal.",
+  similar: "The wording is close, but no rule can tell whether the meaning is the same.",
+  uncertain: "It was like another memory, so it was queued for review.",
+  new: "It was unlike any recent memory.",
+  distinct: "No other memory says the same.",
+  proposed: "A close match was left to a person.",
+  dedupe_off: "It was written with deduplication off.",
+  too_many_attempts: "Too many attempts failed. The memory stays active.",
+  "gate:disabled": "The gate was off, so it was queued for review.",
+  "gate:budget_exceeded": "The gate ran out of time, so it was queued for review.",
+  "gate:candidates_unavailable": "The gate could not read recent memories, so it was queued for review.",
+  restored: "It came from an export.",
+  replaces: "",
+};
+
+export function reasonInWords(reason) {
+  return Object.hasOwn(REASONS, reason) ? REASONS[reason] : `Reason: ${reason.replaceAll("_", " ")}.`;
+}
+
+const ACTORS = {
+  "memory.ingest.gate": "the gate",
+  "memory.review.ingest": "review",
+  "memory.tidy": "the tidy",
+};
+
+// What happened, as seen from the entry's row and from its target.
+const EVENTS = {
+  create: ["Stored", "Compared with a newcomer"],
+  skip: ["Merged", "Absorbed a copy"],
+  merge: ["Merged", "Absorbed a memory"],
+  modify: ["Absorbed a memory", "Merged"],
+  unmerge: ["Merge undone", "Merge undone"],
+  supersede: ["Replaced", "Replaced an older memory"],
+  restore: ["Brought back", "Replacement undone"],
+  refuse: ["Stored, though it could no longer replace", "A late replacement was refused"],
+  keep: ["Kept apart", "Kept apart"],
+  drop: ["Given up on"],
+  erase: ["Erased"],
+};
+
+/** An audit entry as it concerns the row `id`. `other` is the id of the other row that it names. */
+export function eventInWords(entry, id) {
+  const own = entry.row_id === id;
+  const kept = entry.decision === "create" && entry.action === "memory.review.ingest";
+  // An undoing carries the reason of what it undid, which here would read as its own.
+  const undoing = entry.decision === "unmerge" || entry.decision === "restore";
+  return {
+    title: kept ? "Kept" : (EVENTS[entry.decision]?.[own ? 0 : 1] ?? entry.decision),
+    actor: ACTORS[entry.action],
+    why: undoing || (entry.decision === "create" && !own) ? "" : reasonInWords(entry.reason),
+    other: own ? entry.target_id : entry.row_id,
+  };
+}
