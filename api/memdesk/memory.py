@@ -352,7 +352,7 @@ class Memory:
         from memdesk.transfer.export import export  # Its models take a while to build.
 
         scopes = self.scopes()
-        if scope is not None and check_scope(scope) not in scopes:
+        if scope is not None and check_scope(scope) not in (DEFAULT_SCOPE, *scopes):
             raise NotFoundError(f"There is no scope named {scope!r}.")
         return export(self._store, scopes if scope is None else [scope], self._open)
 

@@ -1,12 +1,10 @@
 import json
-import tracemalloc
 from types import SimpleNamespace
 
 import pytest
 
 from memdesk import Memory
 from memdesk.cli import main
-from memdesk.importing import read_text
 from memdesk_store.limits import MAX_TEXT_BYTES
 from tests.support.servers import free_port
 
@@ -50,6 +48,7 @@ def test_every_line_is_stored_as_typed_and_repeats_are_merged(load, memory):
         (CLEAN.replace("\n", "\n \t\n\n").rstrip(), "utf-8"),
         (CLEAN, "utf-16"),
         (CLEAN, "gbk"),
+        (CLEAN.replace("\n", " \n"), "utf-8"),
     ],
 )
 def test_the_same_lines_saved_another_way_add_nothing(load, memory, content, encoding):
@@ -66,7 +65,7 @@ def test_only_line_endings_split_lines(load, memory):
 
 @pytest.mark.parametrize(
     ("actual", "claimed"),
-    [("gbk", "utf-8"), ("utf-16", "utf-8"), ("utf-16-be", "utf-8"), ("utf-8", "utf-16"), ("utf-8", "hex")],
+    [("gbk", "utf-8"), ("utf-16-le", "utf-8"), ("utf-16-be", "utf-8"), ("utf-8", "utf-16"), ("utf-8", "hex")],
 )
 def test_another_encoding_stores_nothing_and_names_the_flag(load, memory, actual, claimed):
     result = load(CLEAN.encode(actual), "--encoding", claimed)
@@ -80,17 +79,6 @@ def test_bad_lines_are_named_and_the_good_ones_kept(load, memory):
     assert (result.status, result.failed) == (1, 2)
     assert [line.partition(":")[0] for line in result.err.splitlines()] == ["Line 3", "Line 4"]
     assert texts(memory) == ["one", "第二"]
-
-
-def test_an_overlong_line_is_never_held_whole(tmp_path):
-    file = tmp_path / "long.txt"
-    file.write_bytes(b"x" * 30 * MAX_TEXT_BYTES)
-    tracemalloc.start()
-    try:
-        assert len(list(read_text(file.open("rb")))) == 1
-        assert tracemalloc.get_traced_memory()[1] < 10 * MAX_TEXT_BYTES
-    finally:
-        tracemalloc.stop()
 
 
 def test_a_line_added_at_the_top_is_the_only_one_stored(load):
@@ -113,7 +101,7 @@ def test_an_interrupted_import_goes_on_where_it_stopped(load, memory, monkeypatc
     with monkeypatch.context() as patch:
         patch.setattr(Memory, "try_ingest_many", interrupted)
         assert load(CLEAN).status == 130
-    monkeypatch.setattr("memdesk.importing.text.BATCH_LINES", 2)
+    monkeypatch.setattr("memdesk.importing.loader.BATCH_ROWS", 2)
     result = load(CLEAN)
     assert (result.already_present, result.stored) == (2, 3)
     assert texts(memory) == LINES

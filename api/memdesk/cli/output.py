@@ -45,10 +45,15 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def print_json_lines(values: Iterable[object]) -> None:
+    _use_utf8()
+    for value in values:
+        print(_json(value))
+
+
 def print_json(value: object) -> None:
     """A list or an iterator is printed as one array, an item a line, as the items come."""
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # JSON is UTF-8 in every locale.
+    _use_utf8()
     if not isinstance(value, list | Iterator):
         print(_json(value))
         return
@@ -122,6 +127,12 @@ def _print_row(cells: Sequence[str], widths: Sequence[int], style: str = "") -> 
     for line in Text(text).wrap(Console(), max(columns - indent, 2)):
         say(lead + line.plain.rstrip(), style)
         lead = " " * indent
+
+
+def _use_utf8() -> None:
+    """JSON is UTF-8 in every locale."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def _json(value: object) -> str:

@@ -1,6 +1,5 @@
-"""Bringing files into a scope: a reader for each format, and one loader for them all."""
+"""Bringing files in. docs/import.md describes what is read, and how.
 
-from memdesk.importing.loader import Entry, Summary, load
-from memdesk.importing.text import read_text
-
-__all__ = ["Entry", "Summary", "load", "read_text"]
+A file goes one way: `source` makes text of it, `formats` picks the reader that makes items of the text,
+`reading` makes records of the items, and `loader` stores those, or `preview` counts their duplicates.
+"""

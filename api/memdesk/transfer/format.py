@@ -7,9 +7,11 @@ from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints, Ty
 from memdesk_desk.transfer import DeskCopy
 from memdesk_store.limits import MAX_SCOPE_CHARS, check_id, check_scope, check_string
 from memdesk_store.models import Link, Model, Status
+from memdesk_store.records import Record
 
 VERSION = 1
 HEADER = "memdesk_export"
+_GIVEN = ("text", "tags", "importance", "metadata", "dedupe", "replaces", "ttl")
 
 Id = Annotated[str, AfterValidator(check_id)]
 Word = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]{1,200}$")]
@@ -71,6 +73,10 @@ class RowLine(InScope):
     pending: bool = False
     audit_id: EntryId | None = None
 
+    def record(self) -> Record:
+        """The row as it was given. Raises InvalidInputError for what `ingest` would refuse."""
+        return Record(**{name: getattr(self, name) for name in _GIVEN})
+
 
 class BanLine(InScope):
     type: Literal["ban"] = "ban"
@@ -106,5 +112,6 @@ class EndLine(Model):
     records: int
 
 
-Line = ScopeLine | AuditLine | RowLine | BanLine | ForgottenLine | ProposalLine | DeskLine | EndLine
+ScopedLine = ScopeLine | AuditLine | RowLine | BanLine | ForgottenLine | ProposalLine | DeskLine
+Line = ScopedLine | EndLine
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])

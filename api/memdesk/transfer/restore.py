@@ -1,79 +1,42 @@
 """Puts an export's records back, without the gate. What is already in the store stays as it is."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import groupby, islice
 from typing import Any
 
-from pydantic import ValidationError
-
 from memdesk.transfer import format
-from memdesk.transfer.format import Line
+from memdesk.transfer.checking import Checker, OnError
 from memdesk_desk.transfer import put_back
-from memdesk_gate import normalise
 from memdesk_gate.ingest import identify
 from memdesk_store import transfer
 from memdesk_store.desks import DeskStore
-from memdesk_store.errors import ConflictError, FormatError, InvalidInputError, MemdeskError, explain
+from memdesk_store.errors import ConflictError, InvalidInputError
 from memdesk_store.keys import scope_keys
 from memdesk_store.models import Restored, to_micros
-from memdesk_store.records import Record
 from memdesk_store.store import Store
 
 _BATCH = 50
-_GIVEN = {"text", "tags", "importance", "metadata", "dedupe", "replaces", "ttl"}
-
-OnError = Callable[[int, MemdeskError], object]
 
 
 def restore(store: Store, records: Iterable[object], into: str | None, on_error: OnError | None) -> Restored:
-    stream = iter(records)
-    _check_header(next(stream, None))
-    job = _Restore(store, into, on_error)
-    for (kind, scope), run in groupby(job.lines(stream), key=lambda pair: (pair[1].type, pair[1].scope)):
+    checker = Checker(on_error)
+    job = _Restore(store, checker.fail)
+    for (kind, scope), run in groupby(checker.lines(records), key=lambda pair: (pair[1].type, pair[1].scope)):
+        if into and len(checker.scopes) > 1:
+            raise InvalidInputError(
+                "The export holds several scopes, so it cannot go into one. Only the first was."
+            )
         while batch := list(islice(run, 1 if kind == "desk" else _BATCH)):
             job.put(into or scope, batch)
-    return Restored(**job.counts, complete=job.complete)
-
-
-def _check_header(header: object) -> None:
-    if not isinstance(header, Mapping) or format.HEADER not in header:
-        raise InvalidInputError(
-            f'This is not a memdesk export: its first record must hold "{format.HEADER}".'
-        )
-    if (header[format.HEADER], header.get("normaliser")) != (format.VERSION, normalise.VERSION):
-        raise FormatError("This export is in a format that this memdesk does not read. Upgrade memdesk.")
+    return Restored(**job.counts, failed=checker.failed, complete=checker.complete)
 
 
 class _Restore:
-    def __init__(self, store: Store, into: str | None, on_error: OnError | None) -> None:
-        self._store, self._into, self._on_error = store, into, on_error
+    def __init__(self, store: Store, fail: OnError) -> None:
+        self._store, self._fail = store, fail
         self._had_rows: dict[str, bool] = {}
         self.counts: Counter[str] = Counter()
-        self.complete = False
-
-    def lines(self, records: Iterator[object]) -> Iterator[tuple[int, Any]]:
-        first_scope, start = None, 0
-        for position, record in enumerate(records, 1):
-            self.complete = False
-            # Exports may be joined into one file.
-            if isinstance(record, Mapping) and format.HEADER in record:
-                _check_header(record)
-                start = position
-                continue
-            try:
-                line: Line = format.LINE.validate_python(record)
-            except ValidationError as error:
-                self._fail(position, InvalidInputError(explain(error, skip=1)))
-                continue
-            if isinstance(line, format.EndLine):
-                self.complete = line.records == position - start - 1
-            elif self._into and line.scope != (first_scope := first_scope or line.scope):
-                raise InvalidInputError(
-                    "The export holds several scopes, so it cannot go into one. Only the first was."
-                )
-            else:
-                yield position, line
 
     def put(self, scope: str, batch: list[tuple[int, Any]]) -> None:
         store, keys = self._store, scope_keys(scope)
@@ -107,12 +70,7 @@ class _Restore:
                     self._fail(position, error)
 
     def _put_rows(self, scope: str, batch: list[tuple[int, format.RowLine]]) -> None:
-        checked = []
-        for position, line in batch:
-            try:
-                checked.append((position, line, Record(**line.model_dump(include=_GIVEN))))
-            except InvalidInputError as error:
-                self._fail(position, error)
+        checked = [(position, line, line.record()) for position, line in batch]
         rows = [(_state(line), record.text, record.attributes()) for _, line, record in checked]
         outcomes = transfer.put_rows(self._store, scope_keys(scope), rows, self._had_rows[scope])
         for (position, line, _), outcome in zip(checked, outcomes, strict=True):
@@ -124,11 +82,6 @@ class _Restore:
                 self.counts[
                     {"restored": "rows", "present": "already_present", "erased": "skipped_forgotten"}[outcome]
                 ] += 1
-
-    def _fail(self, position: int, error: MemdeskError) -> None:
-        self.counts["failed"] += 1
-        if self._on_error:
-            self._on_error(position, error)
 
 
 def _state(line: format.RowLine) -> dict[str, object]:

@@ -1,0 +1,83 @@
+"""Whose memory a record is, and the scope that keeps it apart from everyone else's."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from memdesk import InvalidInputError
+from memdesk.importing import names
+from memdesk.importing.options import Options, Place
+from memdesk.memory import DEFAULT_SCOPE
+from memdesk_store.records import to_json
+
+# The parts of a scope's name, each a label and a name. A record that names no owner has none.
+Owner = tuple[tuple[str, str], ...]
+
+
+class _Claim(NamedTuple):
+    owner: Owner
+    place: Place
+
+
+def owner_of(fields: Mapping[str, object], options: Options) -> Owner:
+    """A user's memories go together, whichever agent or run made them."""
+    if options.ignore_owners:
+        return ()
+    found = _named(fields, options)
+    if isinstance(metadata := fields.get("metadata"), dict) and "scope" not in found:
+        found = _named(metadata, options) | found
+    scope, namespace, user = found.get("scope"), found.get("namespace"), found.get("user")
+    if scope:
+        return _plain(scope, user) if user and user != scope else _plain(scope)
+    if user:
+        return _plain(namespace, user) if namespace else _plain(user)
+    # With no user named, each run may be another person's. That server ties a memory to its session too.
+    if options.format != "agent-memory-server":
+        found.pop("session", None)
+    return tuple((f"{role}:", found[role]) for role in names.OWNERS if role in found)
+
+
+def _named(fields: Mapping[str, object], options: Options) -> dict[str, str]:
+    roles = names.roles(tuple(fields), options.column, options.owner_column)
+    return {
+        role: value if isinstance(value, str) else to_json(value)
+        for role in names.OWNERS
+        for key in reversed(roles.get(role, ()))
+        if (value := fields[key]) not in (None, "", [], {})
+    }
+
+
+def scope_of(owner: Owner, options: Options) -> str:
+    return options.scope or options.scope_prefix + _spell(owner)
+
+
+def _spell(owner: Owner) -> str:
+    return "/".join(label + name for label, name in owner) or DEFAULT_SCOPE
+
+
+def _plain(*parts: str) -> Owner:
+    return tuple(("", part) for part in parts)
+
+
+class OwnerSurvey:
+    """Refuses a file in which two owners would share a scope."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._claims: dict[str, _Claim] = {}
+
+    def see(self, place: Place, owner: Owner) -> None:
+        scope = scope_of(owner, self._options)
+        first = self._claims.setdefault(scope, _Claim(owner, place))
+        if first.owner == owner or {first.owner, owner} == {(), _plain(DEFAULT_SCOPE)}:
+            return
+        a, b = (repr(_spell(one)) if one else "nobody" for one in (first.owner, owner))
+        advice = (
+            "Leave out --scope to give each its own, or use --scope-prefix to put a name in front of those. "
+            "If they are all one owner, add --ignore-owners."
+            if self._options.scope
+            else "Rename one of them."
+        )
+        raise InvalidInputError(
+            f"The file has more than one owner ({a} on line {first.place.line}, {b} on line {place.line}), "
+            f"whose memories would merge in the scope {scope!r}, so nothing was imported. {advice}"
+        )
