@@ -17,6 +17,7 @@ _LONGEST = 100
 _NUMERIC = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)", re.ASCII).search
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?", re.ASCII).fullmatch
 _YEAR_FIRST = re.compile(r"\d{4}[/.-] ?\d").match
+_MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE).search
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -95,10 +96,10 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
         readings = _readings(found)
         days = {day for its_order, day in readings.items() if order in (None, its_order)}
         (day,) = days
-        text = text.replace(found[0], day.isoformat(), 1)
+        text = f"{day.isoformat()} {text.replace(found[0], '', 1)}"
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    if not _YEAR_FIRST(text) and not re.search("[A-Za-z]{3}", text):
+    if not _YEAR_FIRST(text) and not _MONTH_NAME(text):
         raise ValueError  # Nothing but a guess would tell its month.
     first, second = (parser.parse(text, default=default, tzinfos=_offset) for default in _DEFAULTS)
     if first != second:
@@ -117,7 +118,7 @@ def _from_number(text: str) -> datetime:
     match len(whole):
         case 5:
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(f"{whole}.{fraction}") * 86_400))
-        case 8 | 14:
+        case 8 | 12 | 14 if whole.startswith(("19", "20")):
             return datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}")
         case 9 | 10 | 12 | 13 | 16 | 19:  # Unix time in seconds, or their thousandths, and so on
             places = (len(whole) - 8) // 3 * 3

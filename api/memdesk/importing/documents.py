@@ -57,9 +57,9 @@ class _Unwrapper:
         if isinstance(value, list | _Array) and depth == 0:
             for start, element in self._elements(at, value):
                 yield from self.records(start, element, 1)
-        elif isinstance(value, dict) and depth < _MAX_DEPTH and (lists := self._lists(value)):
+        elif isinstance(value, dict) and depth < _MAX_DEPTH and (lists := self._lists(value, depth)):
             roles = names.roles(tuple(value), *self._columns)
-            owners = {key: value[key] for role in names.OWNERS for key in roles.get(role, ())}
+            owners = {key: value[key] for role in (*names.OWNERS, "person") for key in roles.get(role, ())}
             for name in lists:
                 member = value[name]
                 for start, element in (
@@ -76,7 +76,7 @@ class _Unwrapper:
     def _whole(self, at: int, value: object) -> object:
         return value
 
-    def _lists(self, value: dict[str, Any]) -> list[str]:
+    def _lists(self, value: dict[str, Any], depth: int) -> list[str]:
         """The members that hold an object's records. There are none if it is a record itself."""
         texts = names.roles(tuple(value), *self._columns).get("text", ())
         if "type" in value and ("scope" in value or "observations" in value):
@@ -94,8 +94,13 @@ class _Unwrapper:
             and (name not in ("entities", "relations") or key in of_objects or not _has_text(value))
         ]
         if not known:
-            # Several unknown lists may be one for each owner, and must not be run together.
-            return of_objects if len(of_objects) == 1 else []
+            # Several unknown lists may be one for each owner, and a list beside a text may be its detail.
+            alone = len(of_objects) == 1 and depth == 0
+            return (
+                of_objects
+                if alone and (isinstance(value[of_objects[0]], _Array) or not _has_text(value))
+                else []
+            )
         for key in of_objects:
             if key not in known:
                 self._warn(f'The list "{key[:50]}" was not imported, only "{known[0]}".')

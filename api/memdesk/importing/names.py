@@ -8,7 +8,7 @@ from typing import Literal
 
 Role = Literal[
     "text", "scope", "namespace", "user", "agent", "run", "session", "time", "tags", "importance",
-    "metadata", "id", "dedupe", "ttl",
+    "metadata", "id", "dedupe", "ttl", "person",
 ]  # fmt: skip
 
 _ENGLISH: dict[Role, str] = {
@@ -28,6 +28,8 @@ _ENGLISH: dict[Role, str] = {
     "id": "id memory_id",
     "dedupe": "dedupe",
     "ttl": "ttl",
+    # These may be the owner, or a title, or whoever wrote the fact down.
+    "person": "name who author speaker sender email account member contact client patient student employee",
 }
 _CHINESE: dict[Role, str] = {
     "text": "文本 记忆 記憶 记忆内容 記憶內容 内容 內容 正文 事实 事實 笔记 筆記 消息 訊息 描述 备注 備註",
@@ -40,6 +42,7 @@ _CHINESE: dict[Role, str] = {
     "importance": "重要性 重要度 重要程度",
     "metadata": "元数据 元資料",
     "id": "编号 編號",
+    "person": "名字 作者 发言人 發言人 账号 帳號 联系人 聯絡人 会员 會員 患者 学生 學生 员工 員工",
 }
 
 OWNERS: tuple[Role, ...] = ("scope", "namespace", "user", "agent", "run", "session")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memdesk import InvalidInputError
 from memdesk.importing import names
-from memdesk.importing.options import Options, Place
+from memdesk.importing.options import Options, Place, Warn
 from memdesk.memory import DEFAULT_SCOPE
 from memdesk_store.records import to_json
 
@@ -59,13 +59,25 @@ def _plain(*parts: str) -> Owner:
 
 
 class OwnerSurvey:
-    """Refuses a file in which two owners would share a scope."""
+    """Refuses a file in which two owners would share a scope, and warns of one in which they might."""
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, warn: Warn) -> None:
+        self._options, self._warn = options, warn
         self._claims: dict[str, _Claim] = {}
+        self._people: dict[str, object] = {}
 
-    def see(self, place: Place, owner: Owner) -> None:
+    def see(self, place: Place, fields: Mapping[str, object]) -> None:
+        owner = owner_of(fields, self._options)
+        self._claim(place, owner)
+        if not (owner or self._options.ignore_owners or self._options.owner_column):
+            for key in names.roles(tuple(fields), self._options.column).get("person", ())[:1]:
+                if fields[key] and self._people.setdefault(key, fields[key]) != fields[key]:
+                    self._warn(
+                        f'Records that differ in "{key}" share a scope, where equal texts merge. '
+                        f'If it says whose memory each is, import with --owner-column "{key}".'
+                    )
+
+    def _claim(self, place: Place, owner: Owner) -> None:
         scope = scope_of(owner, self._options)
         first = self._claims.setdefault(scope, _Claim(owner, place))
         if first.owner == owner or {first.owner, owner} == {(), _plain(DEFAULT_SCOPE)}:

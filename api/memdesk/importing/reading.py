@@ -30,20 +30,20 @@ class Reading:
         self.format, self.count = reader.format, 0
         self._reader = reader
         self._options = options = replace(options, format=reader.format)
-        owners, dates = OwnerSurvey(options), OrderSurvey()
+        owners, dates = OwnerSurvey(options, warn), OrderSurvey()
         seen: set[names.Role] = set()
         first: tuple[str, ...] | None = None
         for place, value in self._values(warn):
             self.count += 1
             if isinstance(value, str):
                 seen.add("text")
-                owners.see(place, ())
+                owners.see(place, {})
             elif isinstance(value, dict):
                 first = first or tuple(value)
                 roles = names.roles(tuple(value), options.column, options.owner_column)
                 seen.update(roles)
                 if "text" in roles and value[roles["text"][0]]:
-                    owners.see(place, owner_of(value, options))
+                    owners.see(place, value)
                     if written := fields.time_of(value, roles):
                         dates.see(place, written[1])
         if first is not None and "text" not in seen:

@@ -58,7 +58,8 @@ def find_header(head: Sequence[tuple[int, str]], options: Options) -> Header | N
             if len(roles) > 1:
                 sure = 2 * fitting > len(below) or (not at and _labels(row))
             else:
-                sure = row.filled > 1 and fitting == len(below) > 0 and _labels(row)
+                spaced = f"{separator} " in dict(head)[row.line] and text.lower() not in names.LONE_HEADERS
+                sure = row.filled > 1 and 2 * fitting > len(below) and _labels(row) and not spaced
             score = len(roles) > 1, 2 * fitting >= len(below), row.filled, -rank, -row.line
             candidates.append((score, Header(row.line, separator, _keys(row.cells), at, sure)))
     if candidates:

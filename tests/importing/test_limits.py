@@ -1,0 +1,65 @@
+import io
+import tracemalloc
+
+import pytest
+
+from memdesk import InvalidInputError
+from memdesk.importing import source
+from memdesk.importing.formats import choose_reader
+from memdesk.importing.options import Options
+from memdesk.importing.reading import Reading
+from memdesk_store.limits import MAX_TEXT_BYTES
+
+
+def peak_reading(path):
+    tracemalloc.start()
+    try:
+        with path.open("rb") as file, source.open_source(file) as text:
+            count = sum(1 for _ in Reading(choose_reader(text, Options()), Options(), print).entries())
+        return count, tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_overlong_line_is_never_held_whole(tmp_path):
+    (file := tmp_path / "long.txt").write_bytes(b"x" * 30 * MAX_TEXT_BYTES)
+    count, peak = peak_reading(file)
+    assert (count, peak < 10 * MAX_TEXT_BYTES) == (1, True)
+
+
+@pytest.mark.parametrize(("header", "row"), [("", "{}"), ("text,user\n", "{},kim"), ("", '{{"text": "{}"}}')])
+def test_a_file_of_lines_is_never_held_whole(tmp_path, header, row):
+    (file := tmp_path / "file").write_text(header + (row.format("x" * 10_000) + "\n") * 2_000)
+    count, peak = peak_reading(file)
+    assert (count, peak < file.stat().st_size / 4) == (2_000, True)
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "sparse").open("w+b") as file:
+        file.truncate(source.MAX_FILE_BYTES + 1)
+        with pytest.raises(InvalidInputError, match="over the limit"), source.open_source(file):
+            pass
+        assert file.tell() < 2**20
+
+
+def test_a_binary_file_is_refused_at_its_start():
+    file = io.BytesIO(bytes(2**24))
+    with pytest.raises(InvalidInputError, match="--encoding"), source.open_source(file):
+        pass
+    assert file.tell() < 2**20
+
+
+def test_a_document_over_the_limit_names_json_lines(read, monkeypatch):
+    monkeypatch.setattr(source, "MAX_DOCUMENT_CHARS", 10)
+    with pytest.raises(InvalidInputError, match="JSON Lines"):
+        read(["Mara keeps bees."])
+
+
+def test_another_encoding_late_in_a_file_stores_nothing(load, memory):
+    result = load(b"Plain enough.\n" * 30_000 + "学习\n用户养了猫\n用户不喝咖啡\n".encode("gbk"))
+    assert (result.status, "--encoding" in result.err, memory.scopes()) == (2, True, [])
+
+
+def test_half_a_surrogate_pair_in_utf_16_fails_alone(read):
+    result = read("一\n\ud83d二\n三\n".encode("utf-16", "surrogatepass"))
+    assert (result.texts, list(result.errors)) == (["一", "三"], [2])
