@@ -3,14 +3,23 @@ BIN := .venv/bin
 # Last, so that a server of your own comes first.
 export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
 
-.PHONY: demo test lint lock setup venv server semantic
+.PHONY: demo test bench lint lock setup venv server semantic deploy-tools
 
 demo: setup
 	@sh scripts/setup-semantic.sh || echo "The demo goes on without models." >&2
 	@$(BIN)/memdesk demo
 
-test: setup semantic
+test: setup semantic deploy-tools
 	$(BIN)/pytest $(ARGS)
+
+# FACTS=file gives the memories to write, one a line. Without it they are generated.
+bench: setup semantic
+	@test -x .tools/mem0/bin/python || $(BIN)/python -m venv .tools/mem0
+	@sh scripts/setup-semantic.sh .tools/mem0 benchmarks/peers/mem0.lock
+	$(BIN)/python -m benchmarks.ingest $(FACTS)
+	$(BIN)/python -m benchmarks.against_mem0 .tools/mem0/bin/python $(FACTS)
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.throughput $(FACTS)
 
 lint: venv
 	$(BIN)/ruff check .
@@ -25,6 +34,9 @@ lock: venv
 	echo torch | $(BIN)/uv pip compile pyproject.toml --extra semantic --constraint requirements.lock --excludes - \
 		--universal --python-version 3.11 --quiet \
 		--custom-compile-command "make lock" --output-file requirements-semantic.lock $(ARGS)
+	echo torch | $(BIN)/uv pip compile benchmarks/peers/mem0.in --excludes - --no-annotate \
+		--universal --python-version 3.11 --quiet \
+		--custom-compile-command "make lock" --output-file benchmarks/peers/mem0.lock $(ARGS)
 
 setup: venv server
 
@@ -36,3 +48,6 @@ semantic: venv
 
 server:
 	@sh scripts/setup-server.sh
+
+deploy-tools:
+	@sh scripts/setup-deploy-tools.sh

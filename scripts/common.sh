@@ -19,12 +19,16 @@ conda_install() {
     return 1
 }
 
-apt_install() {
-    has apt-get || return 1
-    say "Installing $* with apt-get"
+apt_update() {
     sudo=sudo
     [ "$(id -u)" != 0 ] || sudo=
     $sudo apt-get update -qq >&2 || true # One broken source need not stop the install.
+}
+
+apt_install() {
+    has apt-get || return 1
+    say "Installing $* with apt-get"
+    apt_update
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$@" >&2
 }
 

@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     timezone: ZoneInfo = ZoneInfo("UTC")
 
     embedder: str | None = None
+    judge: str | None = None
     summariser: str | None = None
     openai_base_url: str | None = Field(default=None, repr=False)
     openai_api_key: str | None = Field(default=None, repr=False)
@@ -44,6 +45,7 @@ class Settings(BaseSettings):
 
     token: str | None = Field(default=None, repr=False)
     port: int = Field(default=8765, ge=0, le=65535)
+    flower_password: str | None = Field(default=None, repr=False)
     flower_port: int = Field(default=5555, ge=1, le=65535)
 
     def __init__(self, **values: Any) -> None:

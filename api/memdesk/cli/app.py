@@ -11,7 +11,19 @@ from typing import Annotated
 import typer
 
 from memdesk import InvalidInputError, MemdeskError
-from memdesk.cli import demo, desks, doctor, mcp, memories, operations, processes, serving, transfer, upkeep
+from memdesk.cli import (
+    demo,
+    desks,
+    doctor,
+    maintenance,
+    mcp,
+    memories,
+    operations,
+    processes,
+    serving,
+    transfer,
+    upkeep,
+)
 from memdesk.cli.output import note, say
 
 app = typer.Typer(
@@ -20,7 +32,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # Its tracebacks can show variables, and those hold memories.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (memories, desks, transfer, upkeep, operations, doctor, processes, serving, mcp, demo):
+for group in (
+    memories,
+    desks,
+    transfer,
+    upkeep,
+    operations,
+    doctor,
+    maintenance,
+    processes,
+    serving,
+    mcp,
+    demo,
+):
     app.add_typer(group.commands)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated, Literal, NoReturn
 
 import typer
@@ -12,6 +13,7 @@ from memdesk.cli.output import fields, note, print_json
 from memdesk.runtime.commands import LOOPBACK
 from memdesk.tokens import owner_token
 from memdesk_store.embedded import install_server
+from memdesk_store.urls import host_and_port
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 
 commands = typer.Typer()
@@ -48,18 +50,34 @@ def worker(
 
 
 @commands.command()
-def beat() -> None:
+def beat(
+    schedule: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the times of its last runs in this file.")
+    ] = None,
+) -> None:
     """Run Celery beat, which starts the sweep and the nightly tidy."""
+    if schedule and not os.access(schedule.parent, os.W_OK):
+        raise typer.BadParameter("its folder is missing or cannot be written.", param_hint="--schedule")
     settings = Settings()
-    _become(runtime.beat_command(settings), settings)
+    _become(runtime.beat_command(settings, schedule), settings)
 
 
 @commands.command()
-def flower() -> None:
-    """Run Flower, the workers' dashboard, on loopback with a login."""
-    settings = Settings()
-    fields({"flower": f"http://{LOOPBACK}:{settings.flower_port}"} | _login(settings))
-    _become(runtime.flower_command(settings), settings)
+def flower(
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = LOOPBACK,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, metavar="N", show_default="MEMDESK_FLOWER_PORT, or 5555")
+    ] = None,
+) -> None:
+    """Run Flower, the workers' dashboard, with a login."""
+    if not host.strip():
+        raise typer.BadParameter("is empty. To listen on every address, give 0.0.0.0.", param_hint="--host")
+    settings = Settings(flower_port=port) if port else Settings()
+    shown = {"flower": f"http://{host_and_port(host, settings.flower_port)}"} | _login(settings)
+    if settings.flower_password:  # A service's output is logged.
+        shown["flower_password"] = "in MEMDESK_FLOWER_PASSWORD"
+    fields(shown)
+    _become(runtime.flower_command(settings, host), settings)
 
 
 def _login(settings: Settings) -> dict[str, str]:

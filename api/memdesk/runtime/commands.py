@@ -48,18 +48,20 @@ def worker_command(
     ]
 
 
-def beat_command(settings: Settings) -> list[str]:
-    return [*_CELERY, "beat", "--loglevel=INFO"]
+def beat_command(settings: Settings, schedule: Path | None = None) -> list[str]:
+    kept = ["--scheduler=celery.beat:PersistentScheduler", f"--schedule={schedule}"] if schedule else []
+    return [*_CELERY, "beat", "--loglevel=INFO", *kept]
 
 
-def flower_command(settings: Settings) -> list[str]:
+def flower_command(settings: Settings, host: str = LOOPBACK) -> list[str]:
     flower_login(settings)
+    conf = Path(__file__).with_name("flowerconfig.py") if settings.flower_password else _login_file(settings)
     return [
         *_CELERY,
         "flower",
-        f"--address={LOOPBACK}",
+        f"--address={host}",
         f"--port={settings.flower_port}",
-        f"--conf={_login_file(settings)}",
+        f"--conf={conf}",
     ]
 
 
@@ -72,10 +74,14 @@ def server_command(port: int) -> list[str]:
 
 
 def flower_login(settings: Settings) -> tuple[str, str]:
-    """Flower's user and password, made on first use.
+    """Flower's user and password: the one in the settings, or else one made on first use.
 
     They are kept as a Flower configuration file, because every user of a machine can read a command line.
     """
+    if password := settings.flower_password:
+        if not password.isascii() or not password.isprintable():
+            raise ConfigurationError("MEMDESK_FLOWER_PASSWORD must be printable ASCII.")
+        return "memdesk", password
     path = _login_file(settings)
     with open_private(path) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
