@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Last, so that a server of your own comes first.
 export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
 
-.PHONY: demo test bench lint lock setup venv server semantic deploy-tools
+.PHONY: demo test test-redis7 bench lint lock setup venv server semantic deploy-tools
 
 demo: setup
 	@sh scripts/setup-semantic.sh || echo "The demo goes on without models." >&2
@@ -11,6 +11,11 @@ demo: setup
 
 test: setup semantic deploy-tools
 	$(BIN)/pytest $(ARGS)
+
+# The same on the oldest server that memdesk supports.
+test-redis7: venv
+	@sh scripts/setup-redis7.sh
+	MEMDESK_SERVER_BINARY=$(CURDIR)/.tools/redis7/bin/redis-server $(MAKE) test
 
 # FACTS=file gives the memories to write, one a line. Without it they are generated.
 bench: setup semantic

@@ -5,14 +5,13 @@
 FACTS.txt holds one memory a line, at least 13,000 of them. Without it, facts are generated.
 """
 
-import random
 import sys
-from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
 import redis
 
-from benchmarks.harness import scratch_memory, seconds
+from benchmarks.facts import facts
+from benchmarks.harness import latency, scratch_memory, seconds
 
 ROWS, TIMED = 10_000, 3_000
 
@@ -28,14 +27,7 @@ return redis.call('HINCRBY', KEYS[1] .. 'counters', 'checked', 1)
 """
 
 
-def generated(count: int) -> list[str]:
-    rng = random.Random(0)
-    words = ["".join(rng.choices("abcdefghiklmnoprstu", k=rng.randint(3, 8))) for _ in range(5_000)]
-    weights = [1 / rank for rank in range(10, len(words) + 10)]
-    return [f"User {' '.join(rng.choices(words, weights, k=rng.randint(3, 8)))}." for _ in range(count)]
-
-
-def against_the_floor(facts: list[str]) -> None:
+def against_the_floor(texts: list[str]) -> None:
     with scratch_memory() as memory, redis.Redis.from_url(memory.settings.url) as client:
         sha = client.script_load(FLOOR_SCRIPT)
 
@@ -43,24 +35,24 @@ def against_the_floor(facts: list[str]) -> None:
             client.lrange("floor", 0, 99)
             client.evalsha(sha, 1, "floor", number, text)
 
-        memory.ingest_many(facts[:ROWS])
-        for number, text in enumerate(facts[:ROWS]):
+        memory.ingest_many(texts[:ROWS])
+        for number, text in enumerate(texts[:ROWS]):
             floor(number, text)
         # Short turns each, so that both meet the same noise.
         ours, theirs = [], []
         for start in range(ROWS, ROWS + TIMED, 100):
-            ours += [seconds(memory.ingest, text) for text in facts[start : start + 100]]
-            theirs += [seconds(floor, number, facts[number]) for number in range(start, start + 100)]
-    print(f"ingest p50 {median(ours) * 1e3:.3f} ms, p95 {quantiles(ours, n=20)[-1] * 1e3:.3f} ms")
-    print(f"floor  p50 {median(theirs) * 1e3:.3f} ms")
+            ours += [seconds(memory.ingest, text) for text in texts[start : start + 100]]
+            theirs += [seconds(floor, number, texts[number]) for number in range(start, start + 100)]
+    print(f"ingest {latency(ours)}")
+    print(f"floor  {latency(theirs)}")
     print(f"ingest / floor: {median(ours) / median(theirs):.2f}")
 
 
-def batch_against_single(facts: list[str]) -> None:
+def batch_against_single(texts: list[str]) -> None:
     with scratch_memory(fsync=True) as memory:
         single = batch = 0.0
         for start in range(0, TIMED, 500):
-            part = facts[start : start + 500]
+            part = texts[start : start + 500]
             single += sum(seconds(memory.ingest, text, "single") for text in part)
             batch += seconds(memory.ingest_many, part, "batch")
     print(f"with fsync: single {TIMED / single:,.0f} rows/s, ingest_many {TIMED / batch:,.0f} rows/s")
@@ -68,10 +60,6 @@ def batch_against_single(facts: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    lines = (
-        Path(sys.argv[1]).read_text(encoding="utf-8").splitlines()
-        if sys.argv[1:]
-        else generated(ROWS + TIMED)
-    )
+    lines = facts(ROWS + TIMED, *sys.argv[1:])
     against_the_floor(lines)
     batch_against_single(lines)

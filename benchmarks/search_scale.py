@@ -13,8 +13,8 @@ from statistics import median
 
 import redis
 
+from benchmarks.facts import generated
 from benchmarks.harness import scratch_memory, seconds
-from benchmarks.ingest import generated
 from memdesk_recall.words import STOP_WORDS
 
 SIZES = (1_000, 100_000)
