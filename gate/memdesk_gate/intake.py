@@ -109,6 +109,10 @@ class Intake:
         if done < len(writes):
             yield from self._divert(writes[done:])
 
+    def submit_unspooled(self, write: Write) -> Receipt | MemdeskError:
+        """For a write that depends on what was just read, and so must not be replayed. An outage raises."""
+        return self._admit((write,), None)[0]
+
     def catch_up(self) -> None:
         """Let a read see this process's own writes."""
         if self._replayed < self._behind:

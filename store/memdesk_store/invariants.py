@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from memdesk_store import keyed
 from memdesk_store.audit import pairs
 from memdesk_store.keys import ScopeKeys, vectors_key
 from memdesk_store.rows import STATUSES
@@ -92,6 +93,8 @@ def _one_pass(store: Store, scope: ScopeKeys) -> set[_Fault]:
     faults = {_Fault("a text or a state is missing", id) for id in states.keys() ^ scan("HSCAN", "texts")}
     faults |= {_Fault("attributes without a row", id) for id in scan("HSCAN", "attributes").keys() - states}
     faults |= {_Fault("changes without a row", id) for id in scan("ZSCAN", "changed").keys() - states}
+    for id in set(filter(keyed.is_keyed, states)).symmetric_difference(scan("ZSCAN", "keyed")):
+        faults.add(_Fault("keyed does not match the rows", id))
     for name, expected in _indexes(states).items():
         for member in expected.symmetric_difference(scan("ZSCAN", name)):
             faults.add(_Fault(f"{name} does not match the rows", member.rpartition("\n")[2], member))

@@ -41,6 +41,7 @@ SCOPE_KEYS = (
     "prints",  # lexical set: live or retired, fingerprint, sequence number, id
     "links",  # lexical set: parent, copy or head, sequence number, child
     "bans",  # lexical set: two fingerprints, in both orders
+    "keyed",  # lexical set: the ids that name a key and its version
     "expiry",  # sorted set: id -> when its TTL ends
     "erased",  # hash: id -> its first audit entry
     "erased_prints",  # hash: fingerprint -> when it was forgotten
@@ -60,6 +61,7 @@ SCOPE_KEYS = (
     "lineage",  # string: each row's parent and minute of creation, by sequence number
     "embedders",  # hash: digest of a model's name -> JSON of its name, size and cursor
     "embedding",  # string that expires: a task to embed is on its way or running
+    "waking",  # string that expires: the id of a wake-up that no worker has taken yet
     "awaiting",  # lexical set: parent that a restore has yet to reach, child
     "desks",  # hash: digest -> session
     "preloads",  # lexical set: id, desk that holds it, ref there

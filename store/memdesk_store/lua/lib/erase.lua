@@ -44,4 +44,10 @@ local function erase(row, reason)
   unload(row.id)
   call('HSET', K.erased, row.id, row.audit)
   audit{action = 'memory.forget', decision = 'erase', reason = reason, row = row.id}
+  -- A writer may have died before it erased a key's earlier version, which must not become current again.
+  local key = key_of(row.id)
+  if key and call('ZREM', K.keyed, row.id) == 1 then
+    local earlier = call('ZREVRANGEBYLEX', K.keyed, '(' .. row.id, '[' .. key, 'LIMIT', 0, 1)[1]
+    if earlier then erase(load(earlier), reason) end
+  end
 end

@@ -49,8 +49,15 @@ local function drop_proposal(pair)
   return call('HDEL', K.proposals, pair) == 1
 end
 
+-- What the ids of one key's versions begin with (see keyed.py), or nil for an ordinary id.
+local function key_of(id)
+  local key, version = string.match(id, '^(keyed:[%w_-]+:)(%x+)$')
+  return key and #key == 29 and #version == 24 and key or nil
+end
+
 local function index(row)
   save(row)
+  if key_of(row.id) then call('ZADD', K.keyed, '0', row.id) end
   call('ZADD', BY_STATUS[row.status], row.seq, row.id)
   if row.fp and row.link ~= 'copy' then call('ZADD', K.prints, '0', print_member(row)) end
   if row.parent then call('ZADD', K.links, '0', link_member(row)) end

@@ -1,0 +1,136 @@
+"""LangChain's messages in the desk's shape, and back. Pure.
+
+A message that the desk shows whole is sent as the very object that came in, so no provider's field is lost.
+"""
+
+import json
+from typing import Any
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+
+from memdesk import InvalidInputError
+from memdesk.window import Json, Shown, as_text, function_call, text_part
+
+_MEDIA = {"image", "image_url", "input_image", "audio", "input_audio", "video", "media", "file", "input_file"}
+# Blocks that repeat one of a message's tool calls, and where each has the arguments.
+_CALLS = {"tool_use": "input", "tool_call": "args", "function_call": "arguments", "invalid_tool_call": "args"}
+_RAW_CALLS = ("tool_calls", "function_call")
+_ROLES = {"system": "system", "human": "user", "ai": "assistant", "AIMessageChunk": "assistant"}
+
+
+def to_desk(message: AnyMessage) -> Json:
+    content = message.content
+    body: Json = {"content": content if isinstance(content, str) else list(map(_part, _blocks(message)))}
+    if isinstance(message, ToolMessage):
+        return body | {"role": "tool", "tool_call_id": message.tool_call_id}
+    role = _ROLES.get(message.type) or getattr(message, "role", None)
+    if role not in ("system", "developer", "user", "assistant"):
+        raise InvalidInputError(
+            f"A desk takes no {type(message).__name__} with the role {role or message.type}."
+        )
+    body["role"] = role
+    if message.name:
+        body["name"] = message.name
+    if isinstance(message, AIMessage):
+        calls = [function_call(c["id"], c["name"], as_text(c["args"])) for c in message.tool_calls]
+        calls += [
+            function_call(c["id"], c["name"], c["args"] or "") for c in message.invalid_tool_calls if c["id"]
+        ]
+        if calls:
+            body["tool_calls"] = calls
+        # Some providers want their reasoning sent back, and it takes room.
+        if reasoning := {
+            name: each for name, each in message.additional_kwargs.items() if "reasoning" in name
+        }:
+            body["thoughts"] = as_text(reasoning)
+    return body
+
+
+def from_desk(shown: Shown[AnyMessage]) -> AnyMessage:
+    body, given, source = shown
+    if source is None or given is None:
+        if body["role"] == "tool":
+            return ToolMessage(body["content"], tool_call_id=body["tool_call_id"], status="error")
+        return (SystemMessage if body["role"] == "system" else HumanMessage)(body["content"])
+    if body == given:
+        return source
+    cut = {
+        call["id"]: json.loads(call["function"]["arguments"])
+        for call, whole in zip(body.get("tool_calls", ()), given.get("tool_calls", ()), strict=True)
+        if call != whole
+    }
+    changes: Json = {"content": body["content"]}
+    if isinstance(body["content"], list):
+        parts = iter(body["content"])
+        changes["content"] = [
+            _call_block(block, cut) if _is_call(block, source) else _block(block, next(parts))
+            for block in source.content
+        ]
+    if cut and isinstance(source, AIMessage):
+        changes |= {
+            "tool_calls": [{**call, "args": cut.get(call["id"], call["args"])} for call in source.tool_calls],
+            "invalid_tool_calls": [
+                {**call, "args": as_text(cut[call["id"]])} if call["id"] in cut else call
+                for call in source.invalid_tool_calls
+            ],
+            "additional_kwargs": {k: v for k, v in source.additional_kwargs.items() if k not in _RAW_CALLS},
+        }
+    return source.model_copy(update=changes)
+
+
+def joined(system: SystemMessage, more: AnyMessage) -> SystemMessage:
+    """One system message, since some models take no second."""
+    if isinstance(system.content, str):
+        return system.model_copy(update={"content": f"{system.content}\n\n{more.text}"})
+    return system.model_copy(update={"content": [*system.content, text_part(more.text)]})
+
+
+def _blocks(message: AnyMessage) -> list[str | Json]:
+    return [block for block in message.content if not _is_call(block, message)]
+
+
+def _call_id(block: Json) -> Any:
+    return block.get("call_id") or block.get("id")
+
+
+def _is_call(block: str | Json, message: AnyMessage) -> bool:
+    return (
+        isinstance(block, dict)
+        and isinstance(message, AIMessage)
+        and block.get("type") in _CALLS
+        and any(call["id"] == _call_id(block) for call in (*message.tool_calls, *message.invalid_tool_calls))
+    )
+
+
+def _block(block: str | Json, part: Json) -> str | Json:
+    """A block of a message that was cut. Those of hosted tools come in pairs, so all of them become text."""
+    if part["type"] != "text":
+        return block
+    if isinstance(block, dict) and isinstance(block.get("text"), str):
+        return block | {"text": part["text"]}
+    return part
+
+
+def _call_block(block: Any, cut: Json) -> Any:
+    if (arguments := cut.get(_call_id(block))) is None:
+        return block
+    field = _CALLS[block["type"]]
+    rest = {name: each for name, each in block.items() if name != "partial_json"}
+    return rest | {field: as_text(arguments) if isinstance(block.get(field), str) else arguments}
+
+
+def _part(block: str | Json) -> Json:
+    if isinstance(block, str):
+        return text_part(block)
+    kind, source = block.get("type"), block.get("source")
+    if isinstance(block.get("text"), str):
+        return text_part(block["text"])
+    # The bytes stay in the graph's state. The desk needs only to know that they take room.
+    if kind in _MEDIA or (
+        kind == "document" and isinstance(source, dict) and source.get("type") not in ("text", "content")
+    ):
+        return {"type": "image" if "image" in kind else "file"}
+    # Signed thinking may not be cut, and the desk leaves a part of an unknown type whole.
+    if kind in ("thinking", "redacted_thinking", "reasoning", "reasoning_content"):
+        return {"type": "sealed", "block": as_text(block)}
+    return text_part(as_text(block))
