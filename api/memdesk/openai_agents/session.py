@@ -1,0 +1,134 @@
+"""The SDK's `Session`, its model-input filter and the recall tools, on one desk."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from typing import Any, cast
+
+from agents import (
+    Agent,
+    AgentOutputSchema,
+    AgentOutputSchemaBase,
+    FunctionTool,
+    Handoff,
+    RunContextWrapper,
+    SessionSettings,
+    Tool,
+    TResponseInputItem,
+    handoff,
+)
+from agents.memory import SessionABC
+from agents.run import CallModelData, ModelInputData
+from agents.tool_context import ToolContext
+
+from memdesk import AsyncMemory, Memory
+from memdesk.memory import DEFAULT_SCOPE
+from memdesk.openai_agents import items as convert
+from memdesk.openai_agents.transcript import Transcript
+from memdesk.window import TOOLS, Json, Window
+from memdesk_store.limits import check_count, check_scope, check_string
+
+_MAX_SESSION_CHARS = 900
+
+
+class DeskSession(SessionABC):
+    """A conversation's whole history, and a desk that keeps each model call within `budget` tokens.
+
+    Pass it as `session`, its `fit` as `RunConfig.call_model_input_filter`, and its `tools()` to the agent.
+    `reserve` is left free for the reply, besides the room for tool schemas. In an outage every call raises.
+    """
+
+    def __init__(
+        self,
+        memory: Memory | AsyncMemory,
+        session_id: str,
+        budget: int | None = None,
+        *,
+        scope: str = DEFAULT_SCOPE,
+        reserve: int = 0,
+        counter: Callable[[str], int] | None = None,
+        session_settings: SessionSettings | None = None,
+    ) -> None:
+        self.session_id = check_string("session_id", session_id, _MAX_SESSION_CHARS)
+        self.session_settings = session_settings
+        self._scope = check_scope(scope)
+        self._window = Window(
+            memory.sync if isinstance(memory, AsyncMemory) else memory, budget, reserve, counter
+        )
+        self._transcript = Transcript(self._window.memory, session_id, scope)
+
+    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        if limit is None and self.session_settings:
+            limit = self.session_settings.limit
+        found = await asyncio.to_thread(self._transcript.items)
+        if limit is not None:
+            found = found[max(0, len(found) - check_count("limit", limit, 0, 2**63)) :]
+        return cast("list[TResponseInputItem]", found)
+
+    async def add_items(self, items: list[TResponseInputItem]) -> None:
+        await asyncio.to_thread(self._transcript.add, items)
+
+    async def pop_item(self) -> TResponseInputItem | None:
+        return cast("TResponseInputItem | None", await asyncio.to_thread(self._transcript.pop))
+
+    async def clear_session(self) -> None:
+        """Erase the history, the desk and its archive."""
+        await asyncio.to_thread(self._clear)
+
+    async def fit(self, data: CallModelData[Any]) -> ModelInputData:
+        """The model-input filter. The SDK reads a session once a run, and calls this before each request."""
+        tools = [*data.agent.tools, *await data.agent.get_mcp_tools(RunContextWrapper(data.context))]
+        return await asyncio.to_thread(self._fit, data.model_data, list(_schemas(data.agent, tools)))
+
+    def tools(self) -> list[Tool]:
+        """`desk_find` and `desk_recall`, with which the model gets back what had to go."""
+        return [self._tool(schema) for schema in TOOLS]
+
+    def _fit(self, given: ModelInputData, schemas: list[object]) -> ModelInputData:
+        history = convert.to_desk(given.input)
+        if given.instructions:
+            history.insert(0, ({"role": "system", "content": given.instructions}, []))
+        instructions, rest = [], []
+        for shown in self._window.fit(self.session_id, self._scope, history, schemas):
+            if shown.body["role"] == "system" and not shown.source:
+                instructions.append(shown.body["content"])
+            else:
+                rest.append(shown)
+        return ModelInputData(
+            cast("list[TResponseInputItem]", convert.from_desk(rest)),
+            "\n\n".join(instructions) or given.instructions,
+        )
+
+    def _clear(self) -> None:
+        self._transcript.delete()
+        if self.session_id in self._window.memory.desks(self._scope):
+            self._window.memory.desk(self.session_id, scope=self._scope).delete()
+
+    def _tool(self, schema: Json) -> FunctionTool:
+        async def run(context: ToolContext[Any], arguments: str) -> str:
+            return await asyncio.to_thread(
+                self._window.run_tool, self.session_id, self._scope, schema["name"], arguments
+            )
+
+        parameters = deepcopy(schema["parameters"])
+        return FunctionTool(schema["name"], schema["description"], parameters, run, strict_json_schema=False)
+
+
+def _schemas(agent: Agent[Any], tools: list[Tool]) -> Iterator[object]:
+    for tool in tools:
+        if isinstance(tool, FunctionTool):
+            yield _function(tool.name, tool.description, tool.params_json_schema)
+        else:
+            yield {"type": tool.name, "config": getattr(tool, "tool_config", None)}
+    for target in agent.handoffs:
+        made = target if isinstance(target, Handoff) else handoff(target)
+        yield _function(made.tool_name, made.tool_description, made.input_json_schema)
+    if (output := agent.output_type) not in (None, str):
+        if not isinstance(output, AgentOutputSchemaBase):
+            output = AgentOutputSchema(output, strict_json_schema=False)
+        if not output.is_plain_text():
+            yield output.json_schema()
+
+
+def _function(name: str, description: str, parameters: Json) -> Json:
+    return {"type": "function", "name": name, "description": description, "parameters": parameters}
