@@ -18,6 +18,7 @@ def _own_environment(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("MEMDESK_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("MEMDESK_EMBEDDER", "none")
+    monkeypatch.setenv("MEMDESK_JUDGE", "none")
 
 
 @pytest.fixture(scope="session")

@@ -39,6 +39,7 @@ from memdesk_store.models import (
 )
 from memdesk_store.records import Record
 from memdesk_store.settings import Settings
+from memdesk_workers.judge.interface import Judge, Judgement
 
 __all__ = [
     "AsyncDesk",
@@ -60,6 +61,8 @@ __all__ = [
     "Hit",
     "Interval",
     "InvalidInputError",
+    "Judge",
+    "Judgement",
     "MemdeskError",
     "Memory",
     "Merge",

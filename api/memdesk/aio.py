@@ -11,6 +11,7 @@ from memdesk.memory import DEFAULT_SCOPE, Memory
 from memdesk_recall.embedders import EmbedderLike
 from memdesk_store.models import Row, Status
 from memdesk_store.settings import Settings
+from memdesk_workers.judge.interface import JudgeLike
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -86,8 +87,9 @@ class AsyncMemory:
         *,
         settings: Settings | None = None,
         embedder: EmbedderLike | None = None,
+        judge: JudgeLike | None = None,
     ) -> None:
-        self.sync = Memory(url, settings=settings, embedder=embedder)
+        self.sync = Memory(url, settings=settings, embedder=embedder, judge=judge)
 
     async def __aenter__(self) -> Self:
         return self

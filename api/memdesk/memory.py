@@ -37,6 +37,8 @@ from memdesk_store.models import (
 from memdesk_store.records import DEFAULT_IMPORTANCE, Record
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
+from memdesk_workers.judge.court import Court
+from memdesk_workers.judge.interface import JudgeLike
 from memdesk_workers.review import review
 from memdesk_workers.tidy import tidy
 from memdesk_workers.wake import Waker
@@ -48,7 +50,7 @@ class Memory:
     """An agent's memory. One instance serves any number of threads and scopes, and survives a fork.
 
     With no `url` it uses `MEMDESK_URL`, or else starts or joins the embedded store in `MEMDESK_HOME`.
-    `embedder` is a model of your own, in place of the one that the settings choose.
+    `embedder` and `judge` are models of your own, in place of those that the settings choose.
     """
 
     def __init__(
@@ -57,11 +59,13 @@ class Memory:
         *,
         settings: Settings | None = None,
         embedder: EmbedderLike | None = None,
+        judge: JudgeLike | None = None,
     ) -> None:
         if url is not None:
             settings = Settings(**(dict(settings) if settings else {}) | {"url": url})
         self.settings = settings or Settings()
         self._vectors = Vectors.chosen(self.settings, embedder)
+        self._court = Court.chosen(self.settings, judge)
         self._embedded = None
         if (url := self.settings.url) is None:
             self._embedded = EmbeddedStore(self.settings)
@@ -255,7 +259,8 @@ class Memory:
 
     def review(self, scope: str = DEFAULT_SCOPE) -> int:
         """Do a review worker's job here and now, and return the number of queued rows settled."""
-        return review(self._store, self.settings, self._open(scope), vectors=self._vectors)[0]
+        keys = self._open(scope)
+        return review(self._store, self.settings, keys, vectors=self._vectors, court=self._court)[0]
 
     def tidy(
         self,
@@ -266,7 +271,7 @@ class Memory:
     ) -> TidyReport:
         """Do the nightly job here and now. `progress` is called with the rows done and their total."""
         self._open(scope)
-        return tidy(self._store, self.settings, scope, dry_run, progress, self._vectors)
+        return tidy(self._store, self.settings, scope, dry_run, progress, self._vectors, self._court)
 
     def revert_tidy(self, run_id: str, scope: str = DEFAULT_SCOPE) -> list[str]:
         """Undo every merge of one tidy run, and return the ids of the rows brought back."""

@@ -73,13 +73,18 @@ class _Given:
                 "embedder: must have an `embed` method, or be a function from texts to vectors"
             )
         self._embed = embed
-        named: Any = given if hasattr(given, "__qualname__") else type(given)
-        # Every lambda has the same name.
-        line = f":{named.__code__.co_firstlineno}" if getattr(named, "__name__", "") == "<lambda>" else ""
-        self.name = str(getattr(given, "name", None) or f"{named.__module__}.{named.__qualname__}{line}")
+        self.name = name_of(given)
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         return unit_rows(self._embed(list(texts)), len(texts))
+
+
+def name_of(model: object) -> str:
+    """Its `name`, or else that of its function or class."""
+    named: Any = model if hasattr(model, "__qualname__") else type(model)
+    # Every lambda has the same name.
+    line = f":{named.__code__.co_firstlineno}" if getattr(named, "__name__", "") == "<lambda>" else ""
+    return str(getattr(model, "name", None) or f"{named.__module__}.{named.__qualname__}{line}")
 
 
 def choose(settings: Settings, given: EmbedderLike | None = None) -> Embedder | None:

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 from memdesk_recall.backlog import Position, next_batch
 from memdesk_recall.embedders import Embedder, EmbedderLike, Matrix, choose
+from memdesk_recall.outage import Outage
 from memdesk_store import rows
-from memdesk_store.errors import ConfigurationError
 from memdesk_store.keys import ScopeKeys, digest, vectors_key
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
@@ -19,7 +19,6 @@ logger = logging.getLogger("memdesk.recall")
 STORED_AS = "<f2"
 # Within every model's limit, so that no text can fail for ever and hold up those behind it.
 MAX_CHARS = 2_000
-REST_SECONDS = 60
 _BATCH = 64
 
 
@@ -42,8 +41,7 @@ class Vectors:
         self.name = embedder.name
         self._embedder = embedder
         self._digest = digest(self.name)
-        self._failures = 0
-        self._rests_until = 0.0
+        self.outage = Outage(logger, f"The embedder {self.name} failed, so only keywords are used for now.")
 
     @classmethod
     def chosen(cls, settings: Settings, given: EmbedderLike | None = None) -> Self | None:
@@ -53,7 +51,7 @@ class Vectors:
     @property
     def resting(self) -> bool:
         """The model failed lately, and is not being asked."""
-        return monotonic() < self._rests_until
+        return self.outage.resting
 
     def embed(self, texts: Sequence[str]) -> "Matrix | None":
         """None if the model fails or is resting. Each outage gives one warning."""
@@ -62,20 +60,9 @@ class Vectors:
         try:
             matrix = self._embedder.embed([text[:MAX_CHARS] for text in texts])
         except Exception as error:  # noqa: BLE001 - a model may raise anything
-            if not self._failures:
-                # Only memdesk's own messages are known to quote no text.
-                why = (
-                    str(error)
-                    if isinstance(error, ConfigurationError)
-                    else f"It raised {type(error).__name__}."
-                )
-                logger.warning(
-                    "The embedder %s failed, so only keywords are used for now. %s", self.name, why
-                )
-            self._rests_until = monotonic() + REST_SECONDS * 2 ** min(self._failures, 4)
-            self._failures += 1
+            self.outage.failed(error)
             return None
-        self._failures = 0
+        self.outage.answered()
         return matrix
 
     def state(self, store: Store, scope: ScopeKeys) -> State:

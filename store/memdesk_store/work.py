@@ -11,15 +11,23 @@ BEAT = "beat"
 
 
 class Cursor(NamedTuple):
-    """The tidy has seen rows up to `tidied`, of `latest`, in the scope as it was `born`."""
+    """The tidy has seen rows up to `tidied`, and the models up to `judged`, of `latest`, in the scope as
+    it was `born`."""
 
     born: str
     tidied: int
+    judged: int
     latest: int
 
 
 def claim(store: Store, scope: ScopeKeys, batch: int, lease_seconds: float, max_attempts: int) -> list[str]:
     return list(store.run("claim", scope, batch, round(lease_seconds * 1000), max_attempts))
+
+
+def renew(store: Store, scope: ScopeKeys, ids: list[str], lease_seconds: float) -> None:
+    """A row that has been settled meanwhile gets no new lease."""
+    until = store.now_ms() + round(lease_seconds * 1000)
+    store.call("ZADD", scope["leases"], "XX", "GT", *(part for id in ids for part in (until, id)))
 
 
 def dead_letters(store: Store, scope: ScopeKeys) -> list[str]:
@@ -57,6 +65,17 @@ def take_due(store: Store, index: str, lease_seconds: float) -> list[str]:
     return [digest for _, digest in due]
 
 
+def begin_waking(store: Store, scope: ScopeKeys, task_id: str, seconds: float) -> bool:
+    """False if a wake-up is waiting already. After `seconds` that one is taken to be lost."""
+    return bool(store.call("SET", scope["waking"], task_id, "NX", "PX", max(round(seconds * 1000), 1)))
+
+
+def end_waking(store: Store, scope: ScopeKeys, task_id: str) -> None:
+    # Not atomic, and need not be: removing a later mark costs one message more.
+    if store.call("GET", scope["waking"]) == task_id:
+        store.call("DEL", scope["waking"])
+
+
 def begin_embedding(store: Store, scope: ScopeKeys, lease_seconds: float) -> bool:
     """False if a task has the job already. A second one would embed the same rows."""
     return bool(store.call("SET", scope["embedding"], 1, "NX", "PX", max(round(lease_seconds * 1000), 1)))
@@ -66,14 +85,17 @@ def end_embedding(store: Store, scope: ScopeKeys) -> None:
     store.call("DEL", scope["embedding"])
 
 
-def cursor(store: Store, scope: ScopeKeys) -> Cursor:
-    born, tidied, latest = store.call("HMGET", scope["meta"], "born", "tidied", "seq")
-    return Cursor(born or "", int(tidied or 0), int(latest or 0))
+def cursor(store: Store, scope: ScopeKeys, models: str = "") -> Cursor:
+    born, *numbers = store.call("HMGET", scope["meta"], "born", "tidied", f"judged:{models}", "seq")
+    return Cursor(born or "", *(int(number or 0) for number in numbers))
 
 
-def advance(store: Store, scope: ScopeKeys, born: str, seq: int, lease_seconds: float | None) -> None:
-    """Without a lease, the scope's tidy is done."""
-    store.run("tidied", scope, born, seq, "" if lease_seconds is None else round(lease_seconds * 1000))
+def advance(
+    store: Store, scope: ScopeKeys, born: str, seq: int, lease_seconds: float | None, models: str = ""
+) -> None:
+    """Without a lease, the scope's tidy is done. With `models`, their cursor moves too."""
+    lease_ms = "" if lease_seconds is None else round(lease_seconds * 1000)
+    store.run("tidied", scope, born, seq, lease_ms, f"judged:{models}" if models else "tidied")
 
 
 def last_night(store: Store) -> float | None:

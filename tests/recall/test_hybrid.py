@@ -1,7 +1,7 @@
 import pytest
 
 from memdesk import InvalidInputError, Memory, Settings
-from memdesk_recall import search, vectors
+from memdesk_recall import outage, search
 from memdesk_recall.embedders import DEFAULT_MODEL
 from tests.support.checks import assert_sound
 from tests.support.models import TOPICS, Endpoint, Topics, by_topic
@@ -96,11 +96,11 @@ def test_a_failing_model_gives_keywords_one_warning_and_a_later_try(url, caplog,
     with Memory(url, embedder=model) as memory:
         memory.ingest_many(FACTS)
         assert found(memory, "dog") == found(memory, "dog") == [DOG]
-        assert memory.tidy().checked == 3
+        memory.index()
         assert len(calls) == len(caplog.records) == 1
         assert "Mira" not in caplog.text
-        later = vectors.monotonic() + vectors.REST_SECONDS
-        monkeypatch.setattr(vectors, "monotonic", lambda: later)
+        later = outage.monotonic() + outage.REST_SECONDS
+        monkeypatch.setattr(outage, "monotonic", lambda: later)
         assert found(memory, "puppy") == [DOG]
 
 

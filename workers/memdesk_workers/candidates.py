@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from memdesk_gate.normalise import normalise
 from memdesk_gate.rules import Form, analyse
@@ -37,6 +38,13 @@ class Subject:
         return analyse(self.norm or normalise(self.text))
 
 
+class Candidate(NamedTuple):
+    """`cosine` is None unless the row is among the nearest by its vector."""
+
+    row: Subject
+    cosine: float | None
+
+
 def subjects(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> dict[str, Subject]:
     """Those of the rows that can take part in a merge."""
     return {row.id: Subject.of(row) for row in rows.read(store, scope, ids) if row.active and row.fp}
@@ -44,7 +52,7 @@ def subjects(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> dict[str, Su
 
 def shortlists(
     store: Store, scope: ScopeKeys, batch: Sequence[Subject], vectors: Vectors | None = None
-) -> list[list[Subject]]:
+) -> list[list[Candidate]]:
     """For each row, likeliest first, the earlier rows that are like it and those just before it.
 
     Only earlier rows are looked at, so that a pair is compared once, when its newer row has its turn.
@@ -64,4 +72,8 @@ def shortlists(
             likeness.update(source)
         found.append([id for id, _ in likeness.most_common() if id != row.id])
     known = subjects(store, scope, list({id for ids in found for id in ids}))
-    return [[known[id] for id in ids if id in known] for ids in found]
+    cosines = sources[1] if vectors else [{} for _ in batch]
+    return [
+        [Candidate(known[id], near.get(id)) for id in ids if id in known]
+        for ids, near in zip(found, cosines, strict=True)
+    ]

@@ -6,6 +6,7 @@ from memdesk_recall.vectors import Vectors
 from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
+from memdesk_workers.judge.court import Court
 
 
 @cache
@@ -26,6 +27,11 @@ def store() -> Store:
 @cache
 def vectors() -> Vectors | None:
     return Vectors.chosen(settings())
+
+
+@cache
+def court() -> Court | None:
+    return Court.chosen(settings())
 
 
 def join_store() -> None:

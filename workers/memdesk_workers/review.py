@@ -1,5 +1,6 @@
 """Review: settle the rows that the gate queued."""
 
+from functools import partial
 from time import monotonic
 
 from memdesk_recall import index
@@ -9,8 +10,12 @@ from memdesk_store.keys import ScopeKeys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 from memdesk_workers.examine import examine
+from memdesk_workers.judge.court import Court
+from memdesk_workers.leases import renewing
 
 BATCH = 50
+# Review embeds this many waiting rows itself. Behind more it goes by words, and the tidy makes that good.
+_MAX_TO_EMBED = 200
 
 
 def review(
@@ -19,18 +24,22 @@ def review(
     scope: ScopeKeys,
     seconds: float = float("inf"),
     vectors: Vectors | None = None,
+    court: Court | None = None,
 ) -> tuple[int, bool]:
     """Index and review for about this long. Returns the rows taken, and whether more may be waiting.
 
     An error leaves its batch leased. When the lease ends, each row is tried again alone.
     """
-    stop, taken = monotonic() + seconds, 0
+    stop, taken, lease = monotonic() + seconds, 0, settings.lease_seconds
     edits.expire(store, scope)
     # The index comes first, so that no lease runs out while it is built.
     while not index.catch_up(store, scope, stop - monotonic()).has_work:
-        if not (ids := work.claim(store, scope, BATCH, settings.lease_seconds, settings.max_attempts)):
+        if not (ids := work.claim(store, scope, BATCH, lease, settings.max_attempts)):
             return taken, False
-        examine(store, scope, ids, vectors=vectors)
+        with renewing(partial(work.renew, store, scope, ids, lease), lease):
+            if court and vectors and vectors.backlog(store, scope) <= _MAX_TO_EMBED:
+                vectors.catch_up(store, scope)
+            examine(store, scope, ids, vectors=vectors, court=court)
         taken += len(ids)
         if monotonic() > stop:
             break

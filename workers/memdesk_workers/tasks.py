@@ -11,10 +11,11 @@ from memdesk_store import desks, work
 from memdesk_store.errors import ConflictError, NotFoundError, SummariserError
 from memdesk_store.keys import ScopeKeys
 from memdesk_workers.app import app
-from memdesk_workers.context import settings, store, vectors
+from memdesk_workers.context import court, settings, store, vectors
 from memdesk_workers.review import review as review_scope
 from memdesk_workers.schedule import begin_night_if_due
 from memdesk_workers.tidy import tidy_for
+from memdesk_workers.wake import lost_after, wake_once
 
 logger = logging.getLogger("memdesk.workers")
 
@@ -24,9 +25,11 @@ _TURN_SECONDS = 2
 
 @app.task(name="memdesk.review", shared=False)
 def review(scope: str) -> int:
-    taken, more = review_scope(store(), settings(), ScopeKeys(scope), _TURN_SECONDS, vectors())
+    # First, so that a write which this turn may miss sends a wake-up of its own.
+    work.end_waking(store(), ScopeKeys(scope), review.request.id or "")
+    taken, more = review_scope(store(), settings(), ScopeKeys(scope), _TURN_SECONDS, vectors(), court())
     if more:
-        review.delay(scope)
+        wake_once(app, store(), settings(), ScopeKeys(scope))
     _queue_embedding(ScopeKeys(scope))
     return taken
 
@@ -50,7 +53,7 @@ def _queue_embedding(scope: ScopeKeys) -> None:
 
 @app.task(name="memdesk.tidy", shared=False)
 def tidy(scope: str, run_id: str) -> None:
-    if tidy_for(store(), settings(), ScopeKeys(scope), run_id, _TURN_SECONDS, vectors()):
+    if tidy_for(store(), settings(), ScopeKeys(scope), run_id, _TURN_SECONDS, vectors(), court()):
         tidy.delay(scope, run_id)
 
 
@@ -76,9 +79,9 @@ def nightly() -> int:
 @app.task(name="memdesk.sweep", shared=False)
 def sweep() -> int:
     """Finds what is overdue: reviews, TTLs, a missed or broken-off tidy, and this machine's spool."""
-    scopes = work.take_due(store(), "due", min(settings().lease_seconds, 3 * settings().sweep_seconds))
+    scopes = work.take_due(store(), "due", lost_after(settings()))
     for scope in scopes:
-        review.delay(scope)
+        review.delay(scope)  # Also where a wake-up is marked as waiting, since it may be lost.
     nightly.run()
     with closing(Intake(store(), settings())) as intake:
         intake.catch_up()

@@ -1,0 +1,225 @@
+"""Differences that forbid a merge, whatever a model says. They need no model."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise, product
+
+from rapidfuzz.distance import Levenshtein, Prefix
+
+from memdesk_workers.judge import lexicon, roles, tense
+from memdesk_workers.judge.reading import Reading, Token
+from memdesk_workers.judge.words import chinese, english
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Reading
+    b: Reading
+
+    @cached_property
+    def objection(self) -> str | None:
+        """The first kind of difference that is found."""
+        return next(self.objections(), None)
+
+    def objections(self) -> Iterator[str]:
+        return (kind for kind, differs in _GUARDS if differs(self))
+
+    @cached_property
+    def own(self) -> tuple[list[Token], list[Token]]:
+        """Each text's content that the other has in no form."""
+        return _unmatched(self.a, self.b), _unmatched(self.b, self.a)
+
+    @property
+    def both_ways(self) -> tuple[tuple[Reading, Reading], ...]:
+        return (self.a, self.b), (self.b, self.a)
+
+
+def _unmatched(text: Reading, other: Reading) -> list[Token]:
+    lacking = [token for token in text.content if token.key not in other.keys]
+    spare = [token for token in other.content if token.key not in text.keys]
+    joined = {x + y for x, y in pairwise(other.words)}
+    parts = {word for x, y in pairwise(text.words) if x + y in other.words for word in (x, y)}
+    return [
+        token
+        for token in lacking
+        if not (token.part == "number" and token.weak)
+        and not (token.text.isascii() and token.part != "number" and token.text.lower() in joined | parts)
+        and not any(_derived(token, candidate) for candidate in spare)
+    ]
+
+
+def _derived(x: Token, y: Token) -> bool:
+    """Forms of one word that the stemmer leaves apart: allergic and allergy."""
+    if "word" not in (x.part, y.part) or {x.part, y.part} - {"word", "name"} or _families(x) & _families(y):
+        return False
+    shared = Prefix.similarity(x.key, y.key)
+    return shared >= 5 and shared >= max(len(x.key), len(y.key)) - 2
+
+
+def _families(token: Token) -> set[int]:
+    return lexicon.FAMILIES.get(token.key, set())
+
+
+def _marks_differ(kind: str) -> Callable[[Pair], bool]:
+    def differ(pair: Pair) -> bool:
+        for text, other in pair.both_ways:
+            held = {value for mark in other.marks for value in mark.values}
+            if any(mark.key == kind and not mark.weak and not mark.values & held for mark in text.marks):
+                return True
+        return False
+
+    return differ
+
+
+def _negation(pair: Pair) -> bool:
+    first, second = _negated(pair.a), _negated(pair.b)
+    if len(first) != len(second):
+        return True
+    shared = pair.a.keys & pair.b.keys
+    # What is denied, as far as the clause goes, must overlap: "tea but not coffee".
+    return any(x & shared and y & shared and not x & y for x, y in zip(first, second, strict=True))
+
+
+def _negated(text: Reading) -> list[set[str]]:
+    scopes: list[set[str]] = []
+    inside = False
+    for token in text.tokens:
+        if token.part == "mark" and token.key == "negation":
+            scopes.append(set())
+            inside = True
+        elif token.key in _CLAUSE_BREAKS:
+            inside = False
+        elif inside and token.content and token.key not in lexicon.MANY:
+            scopes[-1].add(token.key)
+    return scopes
+
+
+_CLAUSE_BREAKS = frozenset([",", ";", ".", "。", "but", "and", "但"])
+
+
+def _scope(pair: Pair) -> bool:
+    """ "not all" is not "all ... not", nor is "not have to" "must not"."""
+
+    def denied(text: Reading) -> dict[frozenset[str], bool]:
+        kinds = [mark.key for mark in text.marks]
+        first = kinds.index("negation") if "negation" in kinds else len(kinds)
+        return {
+            mark.values: at > first
+            for at, mark in enumerate(text.marks)
+            if mark.key in ("modality", "quantifier") and not mark.weak and not _before_time(text, mark)
+        }
+
+    first, second = denied(pair.a), denied(pair.b)
+    return any(first[values] != second[values] for values in first.keys() & second.keys())
+
+
+def _before_time(text: Reading, mark: Token) -> bool:
+    at = text.tokens.index(mark)
+    return any(token.key == "date" for token in text.tokens[at + 1 : at + 2])
+
+
+def _numbers(pair: Pair) -> bool:
+    for text, other in pair.both_ways:
+        held = Counter(token.key for token in other.content if token.part == "number")
+        if Counter(token.key for token in text.content if token.part == "number" and not token.weak) - held:
+            return True
+    return False
+
+
+def _units(pair: Pair) -> bool:
+    def units(text: Reading, value: str) -> set[str]:
+        return {unit for token in text.content if token.key == value for unit in token.values}
+
+    values = {token.key for token in pair.a.content if token.part == "number"}
+    return any((x := units(pair.a, value)) and (y := units(pair.b, value)) and x != y for value in values)
+
+
+def _identifiers(pair: Pair) -> bool:
+    for text, other in pair.both_ways:
+        written = {token.text for token in other.tokens}
+        if any(token.part == "literal" and token.text not in written for token in text.tokens):
+            return True
+        if any(quotation not in other.text for quotation in text.quotations):
+            return True
+    return False
+
+
+def _names(pair: Pair) -> bool:
+    first, second = ([token for token in own if token.part == "name"] for own in pair.own)
+    if (first and second) or any(not token.weak for token in first + second):
+        return True
+    # The stemmer and the synonyms know nothing of names: Williams is not William.
+    spelt = [{t.key: t.text.lower() for t in text.content if t.part == "name"} for text in (pair.a, pair.b)]
+    strong = {t.key for t in (*pair.a.content, *pair.b.content) if t.part == "name" and not t.weak}
+    if any(spelt[0][key] != spelt[1][key] for key in spelt[0].keys() & spelt[1].keys() & strong):
+        return True
+    return bool(_given_names(pair.a, pair.own[0]) & _given_names(pair.b, pair.own[1]))
+
+
+def _given_names(text: Reading, own: list[Token]) -> set[str]:
+    """The surnames, and words for "is called", that one of a text's own characters closely follows."""
+    return {
+        token.key
+        for at, token in enumerate(text.tokens)
+        if (token.key == "叫" or (len(token.text) == 1 and token.text in chinese.SURNAMES))
+        and any(later in own and len(later.text) == 1 for later in text.tokens[at + 1 : at + 3])
+    }
+
+
+def _opposites(pair: Pair) -> bool:
+    for x, y in product(*pair.own):
+        if _families(x) & _families(y):
+            return True
+        longer, shorter = sorted((x.text.lower(), y.text.lower()), key=len, reverse=True)
+        if len(shorter) > 2 and longer.removesuffix(shorter) in english.NEGATIVE_PREFIXES:
+            return True
+    return False
+
+
+def _lookalikes(pair: Pair) -> bool:
+    """Models read words in pieces, and take hypotension for hypertension."""
+    return any(
+        x.text.isascii()
+        and min(len(x.key), len(y.key)) > 3
+        and Levenshtein.normalized_similarity(x.key, y.key) >= 0.7
+        for x, y in product(*pair.own)
+    )
+
+
+def _plurals(pair: Pair) -> bool:
+    """ "has a cat" and "has cats", but not "a walnut allergy" and "allergic to walnuts"."""
+
+    def heads(text: Reading) -> Iterator[tuple[str, str]]:
+        for at, token in enumerate(text.tokens[1:], 1):
+            if token.part == "word" and not any(later.content for later in text.tokens[at + 1 : at + 2]):
+                yield text.words[at - 1], text.words[at]
+
+    return any(
+        before in ("a", "an", "1", "'s", "my")
+        and plural in (f"{word}s", f"{word}es")
+        and word not in other.words
+        for text, other in pair.both_ways
+        for (before, word), (_, plural) in product(heads(text), heads(other))
+    )
+
+
+_GUARDS: tuple[tuple[str, Callable[[Pair], bool]], ...] = (
+    ("negation", _negation),
+    ("number", _numbers),
+    ("unit", _units),
+    ("identifier", _identifiers),
+    ("name", _names),
+    *(
+        (kind, _marks_differ(kind))
+        for kind in ("date", "number", "modality", "condition", "quantifier", "tense")
+    ),
+    ("question", lambda pair: pair.a.question != pair.b.question),
+    ("quantifier", _scope),
+    ("opposite", _opposites),
+    ("spelling", _lookalikes),
+    ("plural", _plurals),
+    ("tense", lambda pair: tense.differs(pair.a, pair.b)),
+    ("roles", lambda pair: roles.swapped(pair.a, pair.b)),
+)

@@ -1,0 +1,134 @@
+"""From two texts to an outcome: the guards, then the judge, then how sure the judge had to be."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from memdesk_gate.containment import contains_text
+from memdesk_gate.normalise import normalise
+from memdesk_workers.judge import lexicon
+from memdesk_workers.judge.conflicts import conflict
+from memdesk_workers.judge.court import Court
+from memdesk_workers.judge.guards import Pair
+from memdesk_workers.judge.interface import Judgement, Texts
+from memdesk_workers.judge.reading import Reading
+
+MAX_CHARS = 1_000
+
+# The score that a merge needs, by how the words differ. Models are most gullible about one swapped word.
+_SAME_WORDS, _REWORDED, _ONE_WORD, _NEVER = 0.5, 0.75, 0.97, float("inf")
+# A pair that falls short is worth a person's time from here.
+_WORTH_A_LOOK = 0.5
+
+_SENTENCES = re.compile(r"(?<=[。！？\n])|(?<=[.!?] )(?=[A-Z])").split
+_CLAUSE = re.compile(r",(?: and)? ?")
+
+
+class Outcome(NamedTuple):
+    """Of "contain", the longer text survives."""
+
+    action: Literal["merge", "contain", "propose", "replace", "keep"]
+    reason: str
+    score: float = 0.0
+
+
+class Case:
+    """Two texts, less the sentences that open and close both: those would only hide the difference."""
+
+    def __init__(self, texts: Texts, readings: dict[str, Reading]) -> None:
+        shorter, longer = sorted(texts, key=lambda text: (len(text), text))
+        self.clause = _has_clause(longer, shorter)
+        # A judge may stop once the first text fails to entail the second, which the shorter mostly does.
+        self.question = (longer, shorter) if self.clause else _differing(shorter, longer)
+        self.fits = max(map(len, self.question)) <= MAX_CHARS
+        self.pair = Pair(*(readings.setdefault(text, Reading(text)) for text in self.question))
+
+    @property
+    def admissible(self) -> bool:
+        """Whether the judge may be asked."""
+        return self.fits and (self.clause or not self.pair.objection)
+
+    @property
+    def same_words(self) -> bool:
+        return self.fits and all(token.key in lexicon.LIGHT for own in self.pair.own for token in own)
+
+    @property
+    def bar(self) -> float:
+        a, b = self.pair.a, self.pair.b
+        if a.language != b.language or a.language == "other":
+            return _NEVER  # The guards cannot read it.
+        if self.same_words:
+            return _SAME_WORDS
+        first, second = self.pair.own
+        if len(first) == 1 == len(second) and not {first[0].key, second[0].key} & lexicon.LIGHT:
+            # One character is all that parts most Chinese names, and many kinds of thing.
+            lone = a.language == "chinese" and len(first[0].key) == 1 == len(second[0].key)
+            return _NEVER if lone else _ONE_WORD
+        return _REWORDED
+
+
+class Hearing:
+    """One batch's cases. The judge is asked about each at most once. `complete` until it fails."""
+
+    def __init__(self, court: Court | None) -> None:
+        self.complete = court is not None
+        self._court = court
+        self._cases: dict[frozenset[str], Case] = {}
+        self._readings: dict[str, Reading] = {}
+        self._answers: dict[Texts, Judgement] = {}
+
+    def case(self, first: str, second: str) -> Case:
+        if (key := frozenset((first, second))) not in self._cases:
+            self._cases[key] = Case((first, second), self._readings)
+        return self._cases[key]
+
+    def hear(self, cases: Iterable[Case]) -> None:
+        """Ask about many cases at once, which is quicker than one by one."""
+        asked = (case.question for case in cases if case.admissible)
+        new = [question for question in dict.fromkeys(asked) if question not in self._answers]
+        if new and self._court and self.complete:
+            if (answers := self._court.compare(new)) is None:
+                self.complete = False
+            else:
+                self._answers.update(zip(new, answers, strict=True))
+
+    def outcome(self, case: Case) -> Outcome:
+        self.hear([case])
+        return outcome(case, self._answers.get(case.question))
+
+    def outcome_so_far(self, case: Case) -> Outcome:
+        return outcome(case, self._answers.get(case.question))
+
+
+def outcome(case: Case, judgement: Judgement | None) -> Outcome:
+    if not case.fits:
+        return Outcome("keep", "too_long")
+    relation, score = judgement if judgement and case.admissible else ("", 0.0)
+    if case.clause:
+        included = relation in ("includes", "same") and score >= _ONE_WORD
+        return Outcome("contain", "clause", score) if included else Outcome("keep", "different")
+    if relation == "same" and score >= case.bar:
+        return Outcome("merge", "synonym", score)
+    if found := conflict(case.pair):
+        return Outcome("replace", *found)
+    if relation == "contradicts":
+        return Outcome("replace", "contradiction", 0.8 * score)
+    if relation in ("same", "unsure") and score >= _WORTH_A_LOOK:
+        return Outcome("propose", "unsure", 0.8 * score)
+    return Outcome("keep", case.pair.objection or relation or "unjudged")
+
+
+def _differing(first: str, second: str) -> Texts:
+    a, b = _SENTENCES(first), _SENTENCES(second)
+    for end in (0, -1):
+        while min(len(a), len(b)) > 1 and a[end].strip() == b[end].strip():
+            del a[end], b[end]
+    return "".join(a).strip(), "".join(b).strip()
+
+
+def _has_clause(longer: str, shorter: str) -> bool:
+    """The gate takes no comma for the end of a statement. With a judge to agree, it can be one."""
+    if len(longer) > MAX_CHARS or shorter.strip()[1:-1] not in longer:
+        return False
+    parted = _CLAUSE.sub(lambda comma: ". " if " " in comma[0] else "。", whole := normalise(longer))
+    return parted != whole and contains_text(normalise(parted), normalise(shorter))
