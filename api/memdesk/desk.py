@@ -167,9 +167,9 @@ class Desk:
             notes.put(edit, entry, text, awaited)
             return entry.ref
 
-        return self._items([self._session.change(put, ("put", text, kind, name, fields, awaited), _id(id))])[
-            0
-        ]
+        with self._session.one_call():
+            ref = self._session.change(put, ("put", text, kind, name, fields, awaited), _id(id))
+            return self._items([ref])[0]
 
     def release(self, ref: str) -> None:
         """Say that an awaited item is finished with, so that it may be evicted."""
@@ -263,7 +263,8 @@ class Desk:
                 edit, [(source, text) for _, source, text in sorted(ranked, key=lambda r: r[0])]
             )
 
-        return self._items(self._session.change(preload, ("preload", intent)))
+        with self._session.one_call():
+            return self._items(self._session.change(preload, ("preload", intent)))
 
     def stats(self) -> DeskStats:
         return stats_of(self._session.current())
@@ -293,8 +294,15 @@ class Desk:
     def fit(self, messages: Iterable[Mapping[str, Any] | BaseModel]) -> list[Json]:
         """What to send, given the whole history, which may have been edited or rewound meanwhile."""
         parsed = _parsed(messages)
-        self._session.change(lambda edit: chat.fit(edit, parsed, self._session.catalogue), ("fit", object()))
-        return self.messages()
+        prompt: list[Json] = []
+
+        # The answer comes from this edit, since another caller may fit another history right after it.
+        def fit(edit: Edit) -> None:
+            chat.fit(edit, parsed, self._session.catalogue)
+            prompt[:] = layout.messages(edit.state)
+
+        self._session.change(fit, ("fit", object()))
+        return prompt or self.messages()
 
     def anthropic_request(self) -> Json:
         """`system` and `messages`, as Anthropic's `messages.create` takes them."""

@@ -5,6 +5,7 @@ import os
 import random
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from hashlib import blake2b
 from time import monotonic, sleep, time
 from typing import Any, TypeVar
@@ -37,6 +38,7 @@ class Session:
         self._revision = ""
         self._state = self._blank(DEFAULT_BUDGET, 0)
         self._unconfirmed: tuple[str, str] | None = None
+        self._latest: tuple[str, str] | None = None
 
     def open(self, budget: int | None, reserve: int | None, create: bool) -> None:
         """A desk opened without a counter keeps its sizes, so that looking at one changes nothing."""
@@ -102,8 +104,20 @@ class Session:
                         "Other writers kept changing the desk. Nothing was changed; try again."
                     )
                 sleep(random.uniform(0, pause := min(2 * pause, 0.05)))
-            self._unconfirmed = None
+            self._unconfirmed, self._latest = None, (signature, call_id)
             return answer  # type: ignore[no-any-return]
+
+    @contextmanager
+    def one_call(self) -> Iterator[None]:
+        """For a change and the reads that make up its answer. If an outage cuts those short, the caller
+        cannot tell that the change was made, so it stays unconfirmed."""
+        with self._lock:
+            self._latest = None
+            try:
+                yield
+            except StoreUnavailableError:
+                self._unconfirmed = self._latest or self._unconfirmed
+                raise
 
     def tokens(self, state: State, text: str) -> int:
         """The size of the rendered desk, in the unit that its budget is kept in."""
