@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from celery import Celery, bootsteps
+from celery.exceptions import OperationalError
 from celery.schedules import crontab
 
 from memdesk_store import work
@@ -22,6 +23,8 @@ def _configuration() -> dict[str, Any]:
         "timezone": settings.timezone.key,
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
+        # A full or read-only server refuses commands on a good connection, which would end the worker.
+        "broker_channel_error_retry": True,
         "worker_prefetch_multiplier": 1,
         "worker_send_task_events": True,
         # The last night is kept in the store, so beat needs no file and can run in any folder.
@@ -65,7 +68,11 @@ class Presence(bootsteps.StartStopStep):
 
     def start(self, consumer: Any) -> None:
         self._announce()
-        app.send_task("memdesk.sweep")
+        try:
+            app.send_task("memdesk.sweep")
+        except OperationalError as error:
+            # Celery would end the worker over it, where a lost connection only has it connect again.
+            logger.warning("The first sweep was not sent, and is left to beat: %s", error)
         self._timer = consumer.timer.call_repeatedly(_PRESENCE_SECONDS, self._announce)
 
     def stop(self, consumer: Any) -> None:
