@@ -1,0 +1,1 @@
+"""Writes under faults, then an account of every receipt: `python -m tests.chaos`. See docs/chaos.md."""

@@ -1,0 +1,160 @@
+"""The promises, each checked against the ledger. A check yields what is wrong."""
+
+import json
+import subprocess
+import sys
+from collections import Counter, defaultdict
+
+from memdesk import NotFoundError
+from tests.chaos.producer import DESK_BUDGET
+from tests.chaos.rig import environment
+from tests.chaos.workload import SCOPES
+
+
+class Evidence:
+    """The ledger beside what the store holds now, read through the public API."""
+
+    def __init__(self, ledger, memory, homes):
+        self.ledger, self.memory, self.homes = ledger, memory, homes
+        self.rows = [row for scope in memory.scopes() for row in memory.rows(scope, status=None)]
+        self.by_id = {(row.scope, row.id): row for row in self.rows}
+        self.stats = {scope: memory.stats(scope) for scope in SCOPES}
+
+
+def no_ingest_raised(found):
+    yield from found.ledger.errors
+
+
+def every_receipt_is_stored_with_its_text(found):
+    for name, write in found.ledger.writes.items():
+        if write.id is None:
+            continue
+        asked, row = write.record, found.by_id.get((write.record["scope"], write.id))
+        if row is None:
+            yield f"{name}, acknowledged as {write.status} with id {write.id}, is lost"
+        elif (row.id, row.text, row.metadata) != (asked.get("id", row.id), asked["text"], asked["metadata"]):
+            yield f"{name} is stored as something else under id {row.id}"
+
+
+def nothing_is_stored_twice_or_unasked(found):
+    """A killed producer has no receipt and calls again. Only an id of its own makes that the same write."""
+    for name, times in Counter(row.metadata.get("write") for row in found.rows).items():
+        write = found.ledger.writes.get(name)
+        if write is None:
+            yield f"{name} was never written"
+        elif times > (1 if "id" in write.record else write.attempts):
+            yield f"{name} is stored {times} times after {write.attempts} attempts"
+
+
+def no_two_equal_rows_are_active(found):
+    holders = defaultdict(list)
+    for row in found.rows:
+        if row.status == "active" and row.dedupe:
+            holders[row.scope, *row.metadata["facts"]].append(row.id)
+    yield from (f"{' and '.join(ids)} say the same" for ids in holders.values() if len(ids) > 1)
+
+
+def no_merge_hides_a_fact(found):
+    for row in found.rows:
+        if row.status != "merged":
+            continue
+        survivor = found.by_id.get((row.scope, row.survivor_id))
+        if survivor is None or survivor.status != "active":
+            yield f"{row.id} is merged into {row.survivor_id}, which is not active"
+        elif not row.dedupe or not set(row.metadata["facts"]) <= set(survivor.metadata["facts"]):
+            yield f"{row.text!r} is merged into {survivor.text!r}"
+
+
+def replacements_kept_their_order(found):
+    successors = {
+        (write.record["scope"], write.record["replaces"]): write.id
+        for write in found.ledger.writes.values()
+        if write.record.get("replaces")
+    }
+    for key, row in found.by_id.items():
+        if row.superseded_by != successors.get(key):
+            yield f"{row.id} is superseded by {row.superseded_by}, not {successors.get(key)}"
+
+
+def counters_agree_with_rows(found):
+    for scope, stats in found.stats.items():
+        rows = [row for row in found.rows if row.scope == scope]
+        statuses = Counter(row.status for row in rows)
+        audit = found.memory.audit(scope)
+        gate = [entry for entry in audit if entry.action == "memory.ingest.gate"]
+        review = [entry for entry in audit if entry.action == "memory.review.ingest"]
+        review_merges = sum(entry.decision in ("skip", "merge", "modify") for entry in review)
+        for what, (counted, actual) in {
+            "active rows": (stats.rows.active, statuses["active"]),
+            "superseded rows": (stats.rows.superseded, statuses["superseded"]),
+            "merged rows": (stats.rows.merged, statuses["merged"]),
+            "merges": (stats.gate_absorbed + review_merges + stats.tidy_merged, statuses["merged"]),
+            "gate_checked": (stats.gate_checked, sum(row.dedupe for row in rows)),
+            "gate_failed": (stats.gate_failed, sum(entry.degraded for entry in gate)),
+            "audited rows": (len({entry.row_id for entry in gate}), len(rows)),
+            "reviewed": (stats.reviewed, len({entry.row_id for entry in review})),
+            "pending, dead and dropped rows": (stats.pending + stats.dead_letters + stats.dropped, 0),
+        }.items():
+            if counted != actual:
+                yield f"in {scope!r}, {what}: counted {counted}, but there should be {actual}"
+
+
+def desks_hold_each_item_once_and_exactly(found):
+    for session, calls in found.ledger.desk_calls.items():
+        try:
+            desk = found.memory.desk(session, create=False)
+        except NotFoundError:
+            if any("ref" in call for call in calls):
+                yield f"the desk {session} is lost"
+            continue
+        refs = defaultdict(list)
+        for item in desk.items():
+            text = (
+                desk.read_message(item.ref)["content"] if session.startswith("chat") else desk.read(item.ref)
+            )
+            refs[text].append(item.ref)
+        for call in (call for call in calls if "text" in call):
+            stored, name = refs.pop(call["text"], []), call["text"].partition(":")[0]
+            if len(stored) > 1 or ("ref" in call and not stored):
+                yield f"{name} is on {session} {len(stored)} times"
+            elif call.get("ref") and [call["ref"]] != stored:
+                yield f"{name} was given the ref {call['ref']} on {session}, but is {stored[0]}"
+        yield from (f"{each} on {session} is nothing that was put there" for each in refs.values())
+        turns = [call for call in calls if call["action"] == "turn" or call.get("kind") == "assistant"]
+        if not sum("ref" in call for call in turns) <= desk.stats().turn <= len(turns):
+            yield f"{session} is at turn {desk.stats().turn} after {len(turns)} turns"
+
+
+def desks_stayed_within_budget(found):
+    now = {each: found.memory.desk(each, create=False).render().tokens for each in found.memory.desks()}
+    for session, tokens in (found.ledger.desk_peaks | Counter(now)).items():
+        if tokens > DESK_BUDGET:
+            yield f"{session} reached {tokens} tokens"
+
+
+def the_deep_doctor_is_clean(found):
+    doctor = subprocess.run(
+        [sys.executable, "-m", "memdesk", "doctor", "--deep", "--json"],
+        env=environment(found.memory.settings.url, found.homes[0]) | {"MEMDESK_TIMEOUT_SECONDS": "60"},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    findings = json.loads(doctor.stdout)["findings"] if doctor.stdout else []
+    yield from (f"{each['check']}: {each['message']}" for each in findings if each["level"] != "ok")
+    if not findings:
+        yield f"it failed: {doctor.stderr[-1000:]}"
+
+
+CHECKS = (
+    no_ingest_raised,
+    every_receipt_is_stored_with_its_text,
+    nothing_is_stored_twice_or_unasked,
+    no_two_equal_rows_are_active,
+    no_merge_hides_a_fact,
+    replacements_kept_their_order,
+    counters_agree_with_rows,
+    desks_hold_each_item_once_and_exactly,
+    desks_stayed_within_budget,
+    the_deep_doctor_is_clean,
+)

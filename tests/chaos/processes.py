@@ -1,0 +1,72 @@
+"""Programs that can be frozen, killed and restarted, and that cannot outlive the run."""
+
+import os
+import signal
+import subprocess
+from contextlib import suppress
+
+import psutil
+
+# Standard input is a pipe that closes however the run ends, even by SIGKILL. A shell waits for that and
+# kills the process group. It is no child of the program, so freezing the program leaves it awake.
+_TETHER = """exec 3<&0 </dev/null
+( (read _ <&3; kill -KILL 0) & )
+exec "$@" 3<&-"""
+
+
+class Process:
+    def __init__(self, name, command, folder, environment):
+        self.name, self.log = name, folder / f"{name}.log"
+        self._command, self._folder, self._environment = list(map(str, command)), folder, environment
+        self._process = None
+        self._log_start = 0
+
+    @property
+    def started(self):
+        return self._process is not None
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self._log_start = log.tell()
+            self._process = subprocess.Popen(
+                ["/bin/sh", "-c", _TETHER, self.name, *self._command],
+                cwd=self._folder,
+                env=self._environment,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def kill(self):
+        if self._process is not None:
+            process, self._process = self._process, None
+            # macOS answers EPERM for a group that has only zombies left.
+            with process, suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+    def freeze(self):
+        self._process.send_signal(signal.SIGSTOP)
+        self.signal_children(signal.SIGSTOP)
+
+    def thaw(self):
+        self.signal_children(signal.SIGCONT)
+        self._process.send_signal(signal.SIGCONT)
+
+    def signal_children(self, number):
+        """Returns how many there were."""
+        children = psutil.Process(self._process.pid).children()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.send_signal(number)
+        return len(children)
+
+    def died(self):
+        """Whether it ended without being killed."""
+        return self._process is not None and self._process.poll() is not None
+
+    def output(self):
+        """What it has logged since it was last started."""
+        with self.log.open("rb") as log:
+            log.seek(self._log_start)
+            return log.read().decode(errors="replace")
