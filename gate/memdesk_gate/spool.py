@@ -1,8 +1,10 @@
 """Writes that Redis could not take, in SQLite on the local disk, in order."""
 
+import errno
 import fcntl
 import json
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -30,6 +32,8 @@ COMMIT;
 """
 _INSERT = "INSERT INTO entries (store, scope, id, fp, at, write) VALUES (?, ?, ?, ?, ?, ?)"
 _PAGE_CHARS = 2_000_000
+# More than the journal takes to remove the largest page of entries.
+_RESERVE_BYTES = 16 * 2**20
 
 # SQLite keeps its locks in memory too: a child forked in mid-transaction would find the file locked for ever.
 _no_fork = fork_guard()
@@ -59,7 +63,9 @@ class Spool:
             for w in writes
         ]
         with self._open() as db:
+            size = self._path.stat().st_size
             db.executemany(_INSERT, rows)
+            self._keep_room(db, size)
             return int(db.execute("SELECT last_insert_rowid()").fetchone()[0])
 
     def first(self, limit: int) -> list[Entry]:
@@ -146,6 +152,16 @@ class Spool:
         stack.callback(os.close, lock)
         fcntl.flock(lock, fcntl.LOCK_EX | flags)
         stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # A forked child may hold the descriptor.
+
+    def _keep_room(self, db: sqlite3.Connection, old_size: int) -> None:
+        """Removing entries needs room for a journal of them, so a spool that filled its disk would never
+        be replayed. No journal is much larger than its database."""
+        [(size,)] = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        if size > old_size:
+            disk, unwritten = shutil.disk_usage(self._path), size - self._path.stat().st_size
+            # Some file systems report no size at all.
+            if disk.total and disk.free - unwritten < min(size * 1.1, _RESERVE_BYTES):
+                raise OSError(errno.ENOSPC, "The disk is full, but for the room that a replay needs")
 
     def _exists(self) -> bool:
         return os.access(self._path, os.F_OK)
