@@ -31,6 +31,17 @@ Granted = Annotated[Grant, Depends(_grant)]
 ScopeName = Annotated[str, Query(min_length=1, description="A user, an agent or a project.")]
 
 
+async def no_stray_arguments(request: Request) -> None:
+    """Left to pass in silence, a misspelt or misplaced `scope` or `dry_run` would do the wrong thing."""
+    operation = request.app.state.operations[request.scope["route"].name]
+    known = [each["name"] for each in operation.get("parameters", ()) if each["in"] == "query"]
+    takes = f"Its query may have: {', '.join(known)}." if known else "It has no query parameters."
+    if stray := [name for name in request.query_params if name not in known]:
+        raise InvalidInputError(f"{stray[0]}: is not a parameter of this route. {takes}")
+    if "requestBody" not in operation and (await request.body()).strip() not in (b"", b"{}", b"null"):
+        raise InvalidInputError(f"body: this route takes none. {takes}")
+
+
 def allow(grant: Grant, scope: str | None, *, write: bool) -> None:
     """A `scope` of None is the whole store."""
     if grant.scopes is not None and scope not in grant.scopes:

@@ -15,6 +15,7 @@ from starlette.routing import Route
 
 from memdesk import ConfigurationError, Memory
 from memdesk.server import desks, errors, memories, monitoring, upkeep
+from memdesk.server.access import no_stray_arguments
 from memdesk.server.door import Door
 from memdesk.server.mcp import McpEndpoint
 from memdesk.tokens import Tokens, owner_token
@@ -29,17 +30,23 @@ def create_app(memory: Memory) -> FastAPI:
         summary="The memory of an LLM agent.",
         version=version("memdesk"),
         redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},  # Or the page sends its address to a web service.
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.memory = memory
     errors.install(app)
     app.add_middleware(Door, owner_token=owner_token(memory.settings), tokens=Tokens(memory))
-    # The door checks the token. This only says so in the OpenAPI document.
-    bearer = [Depends(HTTPBearer(auto_error=False))]
+    # The door checks the token. `HTTPBearer` only says so in the OpenAPI document.
+    checks = [Depends(HTTPBearer(auto_error=False)), Depends(no_stray_arguments)]
     for router in (memories.router, desks.router, upkeep.router):
-        app.include_router(router, prefix="/v1", dependencies=bearer, responses=errors.RESPONSES)
+        app.include_router(router, prefix="/v1", dependencies=checks, responses=errors.RESPONSES)
     app.include_router(monitoring.router)
+    app.state.operations = {
+        operation["operationId"]: operation
+        for methods in app.openapi()["paths"].values()
+        for operation in methods.values()
+    }
     app.routes.append(Route("/mcp", McpEndpoint(memory)))
     app.mount("/console", StaticFiles(directory=_CONSOLE))
 

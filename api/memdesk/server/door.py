@@ -1,7 +1,7 @@
 """What every request passes before a route sees it: the login, the size limit and the safety headers."""
 
 from secrets import compare_digest
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memdesk import MemdeskError
-from memdesk.server.errors import failure, from_error
+from memdesk.server.errors import failure
 from memdesk.tokens import Grant, Tokens
 
 MAX_BODY_BYTES = 16 * 1_048_576
@@ -18,9 +18,10 @@ OWNER = Grant(id="owner", name="owner")
 
 _GUARDED = ("/v1", "/mcp", "/metrics")
 _TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes."
-_POLICY = (
-    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
+_POLICY = "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; default-src 'self'"
+# With trusted types, the browser itself refuses to make markup out of a string.
+_CONSOLE_POLICY = f"{_POLICY}; require-trusted-types-for 'script'"
+_DOCS_POLICY = f"{_POLICY} 'unsafe-inline' data: blob:"  # Swagger UI's page is an inline script.
 
 
 class Door:
@@ -32,7 +33,7 @@ class Door:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        path, received = scope["path"], 0
+        path, received = scope["path"].removeprefix(scope.get("root_path", "")), 0
 
         async def limited() -> Message:
             nonlocal received
@@ -47,8 +48,7 @@ class Door:
                 headers = MutableHeaders(scope=message)
                 headers["X-Content-Type-Options"], headers["Referrer-Policy"] = "nosniff", "no-referrer"
                 headers["Cache-Control"] = "no-store" if path.startswith(_GUARDED) else "no-cache"
-                # Swagger UI's page is an inline script.
-                headers["Content-Security-Policy"] = "frame-ancestors 'none'" if path == "/docs" else _POLICY
+                headers["Content-Security-Policy"] = _DOCS_POLICY if path == "/docs" else _CONSOLE_POLICY
             await send(message)
 
         refusal = await self._admit(scope) if path.startswith(_GUARDED) else None
@@ -59,14 +59,21 @@ class Door:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         try:
             grant = await self._grant(secret.strip()) if scheme.lower() == "bearer" else None
-        except MemdeskError as error:
-            return from_error(error)
+        except MemdeskError:
+            # The caller is still a stranger, and the error may hold the store's address.
+            return failure(503, "The token cannot be checked while the store does not answer.")
         if grant is None:
             return failure(
                 401, "Send a valid token as `Authorization: Bearer`.", headers={"WWW-Authenticate": "Bearer"}
             )
         if int(headers.get("content-length") or 0) > MAX_BODY_BYTES:
             return failure(413, _TOO_LARGE)
+        try:
+            unquote_to_bytes(scope["raw_path"] + b"?" + scope["query_string"]).decode()
+        except UnicodeDecodeError:
+            # Decoded leniently, two scopes in GBK would become the same row of replacement characters.
+            return failure(400, "The address must be percent-encoded UTF-8.")
+        scope["query_string"] = quote(scope["query_string"], safe="%&=+").encode()
         scope["state"] = {**scope.get("state", {}), "grant": grant}
         # Routes match the path while it is still encoded, so that an id or a session may hold a slash.
         scope["path"] = quote(scope["raw_path"], safe="/%")

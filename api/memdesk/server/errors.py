@@ -56,6 +56,8 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 def failure(status: int, message: str, code: str = "", headers: Mapping[str, str] | None = None) -> Response:
+    if status == 503:
+        headers = {"Retry-After": "1"}
     # Escaped, since a message may name a key that holds half a surrogate pair.
     body = json.dumps({"error": {"code": code or _CODES.get(status, "error"), "message": message}})
     return Response(body, status, headers, "application/json")
@@ -67,7 +69,7 @@ def classify(error: MemdeskError) -> tuple[int, str]:
 
 def from_error(error: MemdeskError) -> Response:
     status, code = classify(error)
-    return failure(status, str(error), code, {"Retry-After": "1"} if status == 503 else None)
+    return failure(status, str(error), code)
 
 
 def install(app: FastAPI) -> None:
@@ -81,6 +83,8 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
+        if isinstance(error.body, bytes):
+            return failure(422, "body: must be JSON, sent with `Content-Type: application/json`")
         faults = [f"{'.'.join(map(str, f['loc'][1:] or f['loc']))}: {f['msg']}" for f in error.errors()[:3]]
         return failure(422, "; ".join(faults))
 

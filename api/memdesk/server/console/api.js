@@ -1,6 +1,7 @@
 // The token, and calls to the API. The token leaves the browser only in the Authorization header.
 
 const KEY = "memdesk.token";
+const IDS_IN_A_URL = 25;
 
 export class ApiError extends Error {
   /** A `status` of 0 means that no answer came. */
@@ -35,7 +36,11 @@ export async function request(method, route, { query = {}, body, token } = {}) {
   if (body) headers["Content-Type"] = "application/json";
   let response;
   try {
-    response = await fetch(`v1/${route}?${queryString(query)}`, { method, headers, body: JSON.stringify(body) });
+    response = await fetch(`v1/${route}?${queryString(query)}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
   } catch {
     throw new ApiError(0, "The memdesk server does not answer. Check that it is still running.");
   }
@@ -54,7 +59,10 @@ export function scoped(scope) {
     delete: (route) => request("DELETE", route, { query: { scope } }),
     /** The rows that exist among these ids. */
     async rows(ids) {
-      return ids.length ? (await this.get("memories", { id: ids })).items : [];
+      const pages = [];
+      for (let at = 0; at < ids.length; at += IDS_IN_A_URL)
+        pages.push(this.get("memories", { id: ids.slice(at, at + IDS_IN_A_URL) }));
+      return (await Promise.all(pages)).flatMap((page) => page.items);
     },
   };
 }

@@ -25,15 +25,27 @@ export function chart({ id, title, series, periods, span, height, quiet }) {
   ]);
   const ticks = [0.1, 0.5, 0.9].map((share) => {
     const at = Math.floor(share * periods.length);
-    return svg("text", { x: `${(at + 0.5) * width}%`, y: height + 20, "text-anchor": "middle" }, periods[at].tick);
+    return svg(
+      "text",
+      { x: `${(at + 0.5) * width}%`, y: height + 20, "text-anchor": "middle" },
+      periods[at].tick,
+    );
   });
   const bars = periods.map((_, at) => {
     let base = height;
-    const parts = series.filter(({ values }) => values[at] > 0).map(({ tone, values }) => {
-      const size = Math.max(2, height - y(values[at])); // One failure among thousands must still show.
-      base -= size;
-      return svg(`rect.${tone}`, { x: `${(at + 0.16) * width}%`, width: `${0.68 * width}%`, y: base, height: size, rx: 1.5 });
-    });
+    const parts = series
+      .filter(({ values }) => values[at] > 0)
+      .map(({ tone, values }) => {
+        const size = Math.max(2, height - y(values[at])); // One failure among thousands must still show.
+        base -= size;
+        return svg(`rect.${tone}`, {
+          x: `${(at + 0.16) * width}%`,
+          width: `${0.68 * width}%`,
+          y: base,
+          height: size,
+          rx: 1.5,
+        });
+      });
     const column = svg("rect.column", { x: `${at * width}%`, width: `${width}%`, y: 0, height });
     return svg("g", { onpointerenter: () => point(at) }, column, parts);
   });
@@ -65,5 +77,10 @@ export function chart({ id, title, series, periods, span, height, quiet }) {
     !sum(totals) && svg("text.quiet", { x: "50%", y: height / 2, "text-anchor": "middle" }, quiet),
   );
   const clear = () => point(null);
-  return h("figure.chart", { id, tabindex: 0, onkeydown, onpointerleave: clear, onblur: clear }, legend, plot);
+  return h(
+    "figure.chart",
+    { id, tabindex: 0, onkeydown, onpointerleave: clear, onblur: clear },
+    legend,
+    plot,
+  );
 }

@@ -31,7 +31,7 @@ function common(a, b) {
       best[at(i, j)] = Math.max(best[at(i + 1, j)], best[at(i, j + 1)], best[at(i + 1, j + 1)] + worth(i, j));
     }
   }
-  for (let i = 0, j = 0; i < rows && j < columns; ) {
+  for (let i = 0, j = 0; i < rows && j < columns;) {
     if (worth(i, j) && best[at(i, j)] === best[at(i + 1, j + 1)] + worth(i, j)) {
       keptA[start + i++] = keptB[start + j++] = 1;
     } else if (best[at(i + 1, j)] >= best[at(i, j + 1)]) i++;

@@ -2,7 +2,12 @@
 
 const plain = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
 
 export const number = (value) => plain.format(value);
 export const shortNumber = (value) => compact.format(value);
@@ -25,7 +30,8 @@ export function ago(time) {
   return seconds > 0 ? `${duration(seconds)} ago` : `in ${duration(-seconds)}`;
 }
 
-export const clock = (time) => new Date(time).toLocaleTimeString("en", { timeStyle: "short", hourCycle: "h23" });
+export const clock = (time) =>
+  new Date(time).toLocaleTimeString("en", { timeStyle: "short", hourCycle: "h23" });
 export const day = (time) => new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
 export const moment = (time) =>
   new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });

@@ -4,7 +4,12 @@ import { fill, h } from "./dom.js";
 export const brand = () => h("div.brand", null, h("img", { src: "console/logo.svg", alt: "" }), "memdesk");
 
 export function login(onSignedIn, notice) {
-  const field = h("input", { id: "token", type: "password", required: true, autocomplete: "current-password" });
+  const field = h("input", {
+    id: "token",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+  });
   const lasting = h("input", { type: "checkbox" });
   const problem = h("p.problem", { role: "alert" }, notice);
   const onsubmit = async (event) => {
@@ -29,7 +34,14 @@ export function login(onSignedIn, notice) {
       { onsubmit },
       brand(),
       h("h1", null, "Sign in"),
-      h("p", null, "To see your token, run ", h("code", null, "memdesk token show"), " where the server runs."),
+      h(
+        "p",
+        null,
+        "To see your token, run ",
+        h("code", null, "memdesk token show"),
+        " where the server runs.",
+      ),
+      h("input", { hidden: true, autocomplete: "username", value: "memdesk" }), // For password managers.
       h("label.field", null, "Token", field),
       h("label.tick", null, lasting, "Stay signed in after this tab closes"),
       problem,

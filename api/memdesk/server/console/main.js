@@ -52,8 +52,13 @@ function signOut(notice) {
 
 function drawSide(page, scope, stats) {
   const tabs = Object.entries(PAGES).map(([name, { title }]) => {
-    const attributes = { id: `to-${name}`, href: link(name, null, { scope }), "aria-current": name === page && "page" };
-    const waiting = name === "proposals" && stats?.proposals > 0 && h("span.count", null, number(stats.proposals));
+    const attributes = {
+      id: `to-${name}`,
+      href: link(name, null, { scope }),
+      "aria-current": name === page && "page",
+    };
+    const waiting =
+      name === "proposals" && stats?.proposals > 0 && h("span.count", null, number(stats.proposals));
     return h("a", attributes, icon(name), title, waiting);
   });
   const onclick = () => pickScope(scope, (chosen) => link(page, null, { scope: chosen }));
@@ -103,7 +108,8 @@ async function show() {
     return signal.aborted || fill(app, h("main.login", null, failure(error, show)));
   }
   if (signal.aborted) return null;
-  if (!route.options.scope) history.replaceState(null, "", link(page, route.item, { ...route.options, scope }));
+  if (!route.options.scope)
+    history.replaceState(null, "", link(page, route.item, { ...route.options, scope }));
   rememberScope(scope);
   document.title = `${PAGES[page].title} · ${scope} · memdesk`;
 

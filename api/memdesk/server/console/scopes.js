@@ -42,7 +42,9 @@ export async function pickScope(current, linkTo) {
   };
   const show = () => {
     const typed = input.value;
-    const found = page.items.filter((scope) => scope !== typed && scope.toLowerCase().includes(typed.toLowerCase()));
+    const found = page.items.filter(
+      (scope) => scope !== typed && scope.toLowerCase().includes(typed.toLowerCase()),
+    );
     if (page.items.includes(typed) || (typed && page.next_cursor)) found.unshift(typed);
     const notes = [
       !found.length && (typed ? "No scope matches." : "No scope has been written to yet."),

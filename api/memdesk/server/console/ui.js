@@ -60,7 +60,11 @@ export const loading = () =>
 /** Names and values. A pair that is false is left out. */
 export function facts(...pairs) {
   const rows = pairs.filter(Boolean).map(([name, value]) => [h("dt", null, name), h("dd", null, value)]);
-  return h("dl.facts", null, rows.map((row) => h("div", null, row)));
+  return h(
+    "dl.facts",
+    null,
+    rows.map((row) => h("div", null, row)),
+  );
 }
 
 /** `choices` maps values to labels. */

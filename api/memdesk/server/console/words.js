@@ -34,10 +34,10 @@ export function reasonInWords(reason) {
   return Object.hasOwn(REASONS, reason) ? REASONS[reason] : `Reason: ${reason.replaceAll("_", " ")}.`;
 }
 
-const ACTORS = {
-  "memory.ingest.gate": "the gate",
-  "memory.review.ingest": "review",
-  "memory.tidy": "the tidy",
+const PLACES = {
+  "memory.ingest.gate": "at the gate",
+  "memory.review.ingest": "in review",
+  "memory.tidy": "in a tidy",
 };
 
 // What happened, as seen from the entry's row and from its target.
@@ -63,7 +63,7 @@ export function eventInWords(entry, id) {
   const undoing = entry.decision === "unmerge" || entry.decision === "restore";
   return {
     title: kept ? "Kept" : (EVENTS[entry.decision]?.[own ? 0 : 1] ?? entry.decision),
-    actor: ACTORS[entry.action],
+    place: PLACES[entry.action],
     why: undoing || (entry.decision === "create" && !own) ? "" : reasonInWords(entry.reason),
     other: own ? entry.target_id : entry.row_id,
   };

@@ -24,16 +24,32 @@ export async function memories(context) {
   });
   const { active, merged, superseded } = stats.rows;
   const lead = `${number(active)} active, ${number(merged)} merged, ${number(superseded)} replaced.`;
-  const rows = page.items.length ? h("ul.rows", null, page.items.map((row) => line(row, context))) : nothing(context, status);
+  const rows = page.items.length
+    ? h(
+        "ul.rows",
+        null,
+        page.items.map((row) => line(row, context)),
+      )
+    : nothing(context, status);
   return h(
     panel ? "div.memories.open" : "div.memories",
     null,
     pageHead("Memories", lead),
-    h("div.toolbar", null, search(context), segments("Status", filters, status, (chosen) => here({ status: chosen, after: null }, null))),
+    h(
+      "div.toolbar",
+      null,
+      search(context),
+      segments("Status", filters, status, (chosen) => here({ status: chosen, after: null }, null)),
+    ),
     h(
       "div.split",
       null,
-      h("section.card.flush", { "aria-label": "List of memories" }, rows, pager("memories", options.after, page, (after) => here({ after }))),
+      h(
+        "section.card.flush",
+        { "aria-label": "List of memories" },
+        rows,
+        pager("memories", options.after, page, (after) => here({ after })),
+      ),
       panel,
     ),
   );
@@ -44,20 +60,34 @@ async function find({ api, options }, status) {
   if (!options.q) return api.get("memories", { ...paging, status, newest_first: true });
   const maybeId = !paging.cursor && /^\S{1,200}$/.test(options.q);
   const [page, named] = await Promise.all([
-    api.post("search", { ...paging, query: options.q, tags: options.tag ? [options.tag] : null, history: status === "all" }),
+    api.post("search", {
+      ...paging,
+      query: options.q,
+      tags: options.tag ? [options.tag] : null,
+      history: status === "all",
+    }),
     api.rows(maybeId ? [options.q] : []),
   ]);
   return { ...page, items: [...named, ...page.items.filter((hit) => hit.id !== named[0]?.id)] };
 }
 
 function search({ options, here }) {
-  const tag = h("input.tag-filter", { id: "tag", value: options.tag, placeholder: "Tag", "aria-label": "Only with this tag" });
+  const tag = h("input.tag-filter", {
+    id: "tag",
+    value: options.tag,
+    placeholder: "Tag",
+    "aria-label": "Only with this tag",
+  });
   const onSearch = (q) => (location.hash = here({ q, tag: q && tag.value.trim(), after: null }, null));
   return searchBox("Search by words or id", options.q, onSearch, Boolean(options.q) && tag);
 }
 
 function line(row, { item, here }) {
-  const attributes = { id: `row-${row.id}`, href: here({}, row.id), "aria-current": row.id === item && "true" };
+  const attributes = {
+    id: `row-${row.id}`,
+    href: here({}, row.id),
+    "aria-current": row.id === item && "true",
+  };
   const notes = [
     row.tags.slice(0, 3).map((tag) => h("span.tag", null, tag)),
     row.merge_count > 0 && h("span.badge.merged", null, counted(row.merge_count, "merge")),
@@ -69,6 +99,14 @@ function line(row, { item, here }) {
 
 function nothing({ options, stats }, status) {
   if (options.q) return empty("search", "No memory matches", h("p", null, "Try fewer words, or other ones."));
-  if (!stats.rows.total) return empty("memories", "No memories yet", h("p", null, "What your agent stores in this scope will show here."));
-  return empty("memories", options.after || status === "all" ? "No more memories" : `No ${FILTERS[status].toLowerCase()} memories`);
+  if (!stats.rows.total)
+    return empty(
+      "memories",
+      "No memories yet",
+      h("p", null, "What your agent stores in this scope will show here."),
+    );
+  return empty(
+    "memories",
+    options.after || status === "all" ? "No more memories" : `No ${FILTERS[status].toLowerCase()} memories`,
+  );
 }

@@ -6,7 +6,8 @@ import { counted, moment, number } from "../format.js";
 import { confirm, empty, facts, fullText, language, more, preview, toast, when } from "../ui.js";
 import { eventInWords, reasonInWords, STATUSES } from "../words.js";
 
-const STEP = 8;
+const BRANCHES = 100;
+const EVENTS = 5;
 
 export const statusBadge = (row) => h(`span.badge.${row.status}`, null, STATUSES[row.status]);
 
@@ -22,9 +23,19 @@ export async function memoryPanel(context) {
   );
   const panel = (...parts) => h("section.card.panel", { "aria-labelledby": "panel-title" }, head, parts);
   if (!row) {
-    return panel(empty("search", "No such memory", h("p", null, "It was forgotten, has expired, or is in another scope.")));
+    return panel(
+      empty(
+        "search",
+        "No such memory",
+        h("p", null, "It was forgotten, has expired, or is in another scope."),
+      ),
+    );
   }
-  const [standing, group, history] = await Promise.all([standingOf(row, context), groupOf(row, context), events(row, context)]);
+  const [standing, group, history] = await Promise.all([
+    standingOf(row, context),
+    groupOf(row, context),
+    events(row, context),
+  ]);
   return panel(
     h("div.statement", null, fullText(row.text)),
     standing,
@@ -42,7 +53,8 @@ export async function memoryPanel(context) {
       !row.dedupe && ["Deduplication", "Off"],
       row.tags.length && ["Tags", row.tags.map((tag) => h("span.tag", null, tag))],
     ),
-    Object.keys(row.metadata).length > 0 && h("pre", { "aria-label": "Metadata" }, JSON.stringify(row.metadata, null, 2)),
+    Object.keys(row.metadata).length > 0 &&
+      h("pre", { "aria-label": "Metadata" }, JSON.stringify(row.metadata, null, 2)),
   );
 }
 
@@ -68,35 +80,56 @@ async function groupOf(row, context) {
 }
 
 async function branch(row, context) {
-  const undo = context.canWrite && row.status === "merged" && h("button.link", { onclick: () => revert(row, context) }, "Undo merge");
-  const why = row.merged_into ? reasonInWords(row.merge_reason) : `The survivor. It answers for ${counted(row.merge_count, "other")}.`;
+  const undo =
+    context.canWrite &&
+    row.status === "merged" &&
+    h("button.link", { onclick: () => revert(row, context) }, "Undo merge");
+  const why = row.merged_into
+    ? reasonInWords(row.merge_reason)
+    : `The survivor. It answers for ${counted(row.merge_count, "other")}.`;
   return h(
     "li",
     null,
-    h("div", { "aria-current": row.id === context.item && "true" }, mention(row, context), h("p", null, why, " ", undo)),
+    h(
+      "div",
+      { "aria-current": row.id === context.item && "true" },
+      mention(row, context),
+      h("p", null, why, " ", undo),
+    ),
     row.merged_from.length > 0 && h("ul", null, await branches(row.merged_from, context)),
   );
 }
 
 async function branches(ids, context) {
-  const rows = await context.api.rows(ids.slice(0, STEP));
-  const rest = ids.slice(STEP);
+  const rows = await context.api.rows(ids.slice(0, BRANCHES));
+  const rest = ids.slice(BRANCHES);
+  const draw = (some) => Promise.all(some.map((row) => branch(row, context)));
+  // A crowd of copies would bury the merges that are worth checking.
+  const copies = rows.filter(
+    (row) => row.merge_reason === "exact" && !row.merge_count && row.id !== context.item,
+  );
+  const folded = copies.length > 2 ? copies : [];
   return [
-    ...(await Promise.all(rows.map((row) => branch(row, context)))),
+    ...(await draw(rows.filter((row) => !folded.includes(row)))),
+    folded.length > 0 && more(`Show ${folded.length} exact copies`, () => draw(folded)),
     rest.length > 0 && more(`Show more (${number(rest.length)} left)`, () => branches(rest, context)),
   ];
 }
 
 async function events(row, context, cursor) {
-  const page = await context.api.get(path`memories/${row.id}/history`, { newest_first: true, limit: STEP, cursor });
+  const page = await context.api.get(path`memories/${row.id}/history`, {
+    newest_first: true,
+    limit: EVENTS,
+    cursor,
+  });
   const told = page.items.map((entry) => ({ ...entry, ...eventInWords(entry, row.id) }));
   const others = await context.api.rows(told.map((event) => event.other).filter(Boolean));
-  const lines = told.map(({ title, actor, why, other, at, degraded }) => {
+  const lines = told.map(({ title, place, why, other, at, degraded }) => {
     const named = others.find(({ id }) => id === other);
     return h(
       degraded ? "li.degraded" : "li",
       null,
-      h("div", null, h("b", null, title), actor && h("span", null, `at ${actor}`), when(at)),
+      h("div", null, h("b", null, title), place && h("span", null, place), when(at)),
       named ? mention(named, context) : other && h("p", null, "The other memory has been erased."),
       why && h("p", null, why),
     );
@@ -105,7 +138,8 @@ async function events(row, context, cursor) {
 }
 
 function actions(row, context) {
-  const button = (selector, label, act) => h(selector, { id: `act-${act.name}`, onclick: () => act(row, context) }, label);
+  const button = (selector, label, act) =>
+    h(selector, { id: `act-${act.name}`, onclick: () => act(row, context) }, label);
   return h(
     "div.actions",
     null,
@@ -120,7 +154,9 @@ const quoted = (row) => h("blockquote", null, preview(row.text));
 
 function revert(row, { api, refresh }) {
   const merged = row.status === "merged";
-  const outcome = merged ? "It becomes active again, with whatever was merged into it." : "It becomes active again, and its replacement stays.";
+  const outcome = merged
+    ? "It becomes active again, with whatever was merged into it."
+    : "It becomes active again, and its replacement stays.";
   confirm({
     title: merged ? "Undo this merge?" : "Bring this memory back?",
     body: [quoted(row), h("p", null, `${outcome} The two texts will never be merged again.`)],
@@ -139,15 +175,31 @@ function replace(row, { api, here }) {
     title: "Replace this memory",
     body: [
       h("label.field", null, "What is true now", field),
-      h("p", null, "The old text is kept as history, and can be brought back. Tags, importance, metadata and expiry carry over."),
+      h(
+        "p",
+        null,
+        "The old text is kept as history, and can be brought back. Tags, importance, metadata and expiry carry over.",
+      ),
     ],
     verb: "Replace",
     async act() {
       if (field.value === row.text) throw new Error("The text has not changed.");
       const { tags, importance, metadata, dedupe } = row;
       const ttl = row.expires_at && Math.max(1, (new Date(row.expires_at) - Date.now()) / 1000);
-      const receipt = await api.post("memories", { text: field.value, replaces: row.id, tags, importance, metadata, dedupe, ttl });
-      if (receipt.status === "spooled") return toast("Redis is away. The new text is safe on disk, and will be stored when it is back.", "bad");
+      const receipt = await api.post("memories", {
+        text: field.value,
+        replaces: row.id,
+        tags,
+        importance,
+        metadata,
+        dedupe,
+        ttl,
+      });
+      if (receipt.status === "spooled")
+        return toast(
+          "Redis is away. The new text is safe on disk, and will be stored when it is back.",
+          "bad",
+        );
       toast("Replaced.");
       return (location.hash = here({}, receipt.id));
     },
@@ -157,12 +209,21 @@ function replace(row, { api, here }) {
 function forget(row, { api, here }) {
   confirm({
     title: "Forget this memory?",
-    body: [quoted(row), h("p", null, "This erases it, every memory that says the same, and all that were merged into those. It cannot be undone.")],
+    body: [
+      quoted(row),
+      h(
+        "p",
+        null,
+        "This erases it, every memory that says the same, and all that were merged into those. It cannot be undone.",
+      ),
+    ],
     verb: "Forget",
     danger: true,
     async act() {
       const { erased, kept } = await api.delete(path`memories/${row.id}`);
-      const left = kept.length ? ` ${counted(kept.length, "other still holds", "others still hold")} the text.` : "";
+      const left = kept.length
+        ? ` ${counted(kept.length, "other still holds", "others still hold")} the text.`
+        : "";
       toast(`Erased ${counted(erased.length, "memory", "memories")}.${left}`);
       location.hash = here({}, kept[0] ?? null);
     },

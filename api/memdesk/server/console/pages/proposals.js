@@ -24,6 +24,7 @@ const ACTIONS = {
 // These outlive a drawing of the page: each scope's acceptances, latest last, and the place in the list.
 const accepted = new Map();
 let position = 0;
+let lastShown = null;
 addEventListener("memdesk:signed-out", () => accepted.clear());
 
 export async function proposals(context) {
@@ -46,36 +47,41 @@ export async function proposals(context) {
     if (!signal.aborted) refresh();
   }
 
-  const accept = (kind) => change(async () => {
-    const proposal = items[position];
-    await api.post(path`proposals/${proposal.id}/accept`, { kind });
-    undoable.push({ ...proposal, kind });
-  });
-  const reject = () => change(async () => {
-    await api.post(path`proposals/${items[position].id}/reject`);
-    toast("Both are kept.");
-  });
-  const undo = () => change(async () => {
-    await undoAcceptance(api, undoable.at(-1)).catch((error) => {
-      if (error.status !== 0 && error.status !== 503) undoable.pop(); // No retry would help.
-      throw error;
+  const accept = (kind) =>
+    change(async () => {
+      const proposal = items[position];
+      await api.post(path`proposals/${proposal.id}/accept`, { kind });
+      undoable.push({ ...proposal, kind });
     });
-    undoable.pop();
-    toast("Undone. Both are kept, and will not be proposed again.");
-  });
+  const reject = () =>
+    change(async () => {
+      await api.post(path`proposals/${items[position].id}/reject`);
+      toast("Both are kept.");
+    });
+  const undo = () =>
+    change(async () => {
+      await undoAcceptance(api, undoable.at(-1)).catch((error) => {
+        if (error.status !== 0 && error.status !== 503) undoable.pop(); // No retry would help.
+        throw error;
+      });
+      undoable.pop();
+      toast("Undone. Both are kept, and will not be proposed again.");
+    });
 
   function go(to) {
     position = Math.max(0, Math.min(to, items.length - 1));
-    history.replaceState(null, "", context.here({}, items[position]?.id ?? null));
+    lastShown = items[position]?.id ?? null;
+    history.replaceState(null, "", context.here({}, lastShown));
     const focused = root.contains(document.activeElement) && document.activeElement.id;
     fill(
       root,
-      pageHead("Proposals", "Pairs that memdesk will not settle without a person. The likeliest come first."),
+      pageHead("Proposals", "Pairs that memdesk will not settle without a person."),
       items.length ? comparison(items, { ...context, accept, reject, move }) : nothingLeft(),
       h("div", { role: "status" }, undoable.length > 0 && lastAccepted(undoable.at(-1), undo)),
       upNext(items, (at) => busy || go(at)),
     );
-    if (focused) (document.getElementById(focused) ?? root.querySelector("h1")).focus({ preventScroll: true });
+    if (focused)
+      (document.getElementById(focused) ?? root.querySelector("h1")).focus({ preventScroll: true });
   }
   const move = (by) => busy || go(position + by);
 
@@ -92,8 +98,9 @@ export async function proposals(context) {
 
   context.whenShown(() => {
     const named = items.findIndex(({ id }) => id === item);
-    const answered = item && named < 0;
-    go(answered ? position : named);
+    const closed = item && named < 0;
+    if (closed && item !== lastShown) toast("That proposal is no longer open.", "bad");
+    go(closed && item === lastShown ? position : named);
     if (!document.querySelector("dialog")) root.querySelector("h1").focus({ preventScroll: true });
     addEventListener("keydown", onKey, { signal });
   });
@@ -101,7 +108,8 @@ export async function proposals(context) {
 }
 
 async function undoAcceptance(api, { kind, row_id, target_id }) {
-  const [id, link, other] = kind === "merge" ? [row_id, "merged_into", target_id] : [target_id, "superseded_by", row_id];
+  const [id, link, other] =
+    kind === "merge" ? [row_id, "merged_into", target_id] : [target_id, "superseded_by", row_id];
   const [row] = await api.rows([id]);
   // Otherwise a revert would undo something else that has happened to the row since.
   if (row?.[link] !== other) throw new Error("That memory has changed since, so there is nothing to undo.");
@@ -119,11 +127,31 @@ function comparison(items, { to, canWrite, accept, reject, move }) {
     h(
       "div",
       null,
-      h("header", null, h("h3", null, age), h("span", null, fate), h("a", { href: to("memories", id), "aria-label": `Open the ${age.toLowerCase()} memory` }, "Open")),
-      h("div.text", language(text), runs.map((run) => (run.changed ? h(age === "Older" ? "del" : "ins", null, run.text) : run.text))),
+      h(
+        "header",
+        null,
+        h("h3", null, age),
+        h("span", null, fate),
+        h("a", { href: to("memories", id), "aria-label": `Open the ${age.toLowerCase()} memory` }, "Open"),
+      ),
+      h(
+        "div.text",
+        language(text),
+        runs.map((run) => (run.changed ? h(age === "Older" ? "del" : "ins", null, run.text) : run.text)),
+      ),
     );
   const step = (by, name, label, shortcut) =>
-    h("button.quiet", { id: `step-${name}`, onclick: () => move(by), disabled: !items[position + by], "aria-label": label, "aria-keyshortcuts": shortcut }, icon(name));
+    h(
+      "button.quiet",
+      {
+        id: `step-${name}`,
+        onclick: () => move(by),
+        disabled: !items[position + by],
+        "aria-label": label,
+        "aria-keyshortcuts": shortcut,
+      },
+      icon(name),
+    );
   // The second click of a double click would land on the next pair.
   const once = (act) => (event) => event.detail > 1 || act();
   return h(
@@ -132,8 +160,19 @@ function comparison(items, { to, canWrite, accept, reject, move }) {
     h(
       "header",
       null,
-      h("div", null, h("h2", { id: "question" }, action.question), h("p", null, reasonInWords(proposal.reason), ` Score ${proposal.score.toFixed(2)}.`)),
-      h("div.steps", null, step(-1, "back", "Previous proposal", "K"), `${number(position + 1)} of ${number(items.length)}`, step(1, "next", "Next proposal", "J")),
+      h(
+        "div",
+        null,
+        h("h2", { id: "question" }, action.question),
+        h("p", null, reasonInWords(proposal.reason), ` Score ${proposal.score.toFixed(2)}.`),
+      ),
+      h(
+        "div.steps",
+        null,
+        step(-1, "back", "Previous proposal", "K"),
+        `${number(position + 1)} of ${number(items.length)}`,
+        step(1, "next", "Next proposal", "J"),
+      ),
     ),
     h(
       "div.sides",
@@ -145,9 +184,19 @@ function comparison(items, { to, canWrite, accept, reject, move }) {
       "footer",
       null,
       canWrite && [
-        h("button.primary", { id: "accept", onclick: once(() => accept(proposal.kind)), "aria-keyshortcuts": "A" }, action.verb, key("A")),
+        // Neither answer is dressed as the default: close wording is often opposite meaning.
+        h(
+          "button",
+          { id: "accept", onclick: once(() => accept(proposal.kind)), "aria-keyshortcuts": "A" },
+          action.verb,
+          key("A"),
+        ),
         h("button", { id: "reject", onclick: once(reject), "aria-keyshortcuts": "R" }, "Keep both", key("R")),
-        h("button.quiet", { id: "other", onclick: once(() => accept(otherKind)) }, `${ACTIONS[otherKind].verb} instead`),
+        h(
+          "button.quiet",
+          { id: "other", onclick: once(() => accept(otherKind)) },
+          `${ACTIONS[otherKind].verb} instead`,
+        ),
       ],
       h("span.hint.keys", null, key("J"), " next ", key("K"), " previous"),
     ),
@@ -156,18 +205,45 @@ function comparison(items, { to, canWrite, accept, reject, move }) {
 
 function lastAccepted(proposal, undo) {
   const gone = proposal.kind === "merge" ? proposal.text : proposal.target_text;
-  const button = h("button", { id: "undo", onclick: (event) => event.detail > 1 || undo(), "aria-keyshortcuts": "U" }, "Undo", key("U"));
-  return h("div.accepted", null, icon("check"), h("b", null, ACTIONS[proposal.kind].done), preview(gone), button);
+  const button = h(
+    "button",
+    { id: "undo", onclick: (event) => event.detail > 1 || undo(), "aria-keyshortcuts": "U" },
+    "Undo",
+    key("U"),
+  );
+  return h(
+    "div.accepted",
+    null,
+    icon("check"),
+    h("b", null, ACTIONS[proposal.kind].done),
+    preview(gone),
+    button,
+  );
 }
 
 function upNext(items, go) {
-  const lines = items.slice(position + 1, position + 1 + UP_NEXT).map((proposal, at) =>
-    h("li", null, h("button", { id: `next-${at}`, onclick: () => go(position + 1 + at) }, preview(proposal.target_text), preview(proposal.text))),
-  );
+  const lines = items
+    .slice(position + 1, position + 1 + UP_NEXT)
+    .map((proposal, at) =>
+      h(
+        "li",
+        null,
+        h(
+          "button",
+          { id: `next-${at}`, onclick: () => go(position + 1 + at) },
+          preview(proposal.target_text),
+          preview(proposal.text),
+        ),
+      ),
+    );
   return lines.length > 0 && [h("h2.aside", null, "Up next"), h("ul.rows.queue.card.flush", null, lines)];
 }
 
 function nothingLeft() {
-  const why = h("p", null, "When review or the nightly tidy finds two memories that may be one, the pair waits here.");
+  const why = h(
+    "p",
+    null,
+    "When review or the nightly tidy finds two memories that may be one, the pair waits here.",
+  );
   return h("div.card", null, empty("check", "Nothing to decide", why));
 }
