@@ -3,13 +3,13 @@ BIN := .venv/bin
 # Last, so that a server of your own comes first.
 export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
 
-.PHONY: demo test test-redis7 bench lint lock setup venv server semantic deploy-tools
+.PHONY: chaos demo test test-redis7 bench lint lock setup venv server browser semantic deploy-tools
 
 demo: setup
 	@sh scripts/setup-semantic.sh || echo "The demo goes on without models." >&2
 	@$(BIN)/memdesk demo
 
-test: setup semantic deploy-tools
+test: setup browser semantic deploy-tools
 	$(BIN)/pytest $(ARGS)
 
 # The same on the oldest server that memdesk supports.
@@ -25,6 +25,10 @@ bench: setup semantic
 	$(BIN)/python -m benchmarks.against_mem0 .tools/mem0/bin/python $(FACTS)
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.throughput $(FACTS)
+
+# `make chaos ARGS="--seed 2"`. See docs/chaos.md.
+chaos: setup
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 lint: venv
 	$(BIN)/ruff check .
@@ -53,6 +57,9 @@ semantic: venv
 
 server:
 	@sh scripts/setup-server.sh
+
+browser: venv
+	@sh scripts/setup-browser.sh
 
 deploy-tools:
 	@sh scripts/setup-deploy-tools.sh

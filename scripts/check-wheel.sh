@@ -29,10 +29,12 @@ venv/bin/memdesk import facts.txt
 
 venv/bin/python - <<'END'
 import sys
+from pathlib import Path
 
 import memdesk
 
 assert memdesk.__file__.startswith(sys.prefix), memdesk.__file__
+assert Path(memdesk.__file__).with_name("server").joinpath("console/pages/overview.js").is_file()
 with memdesk.Memory() as memory:
     active = sorted(row.text for row in memory.rows())
     assert active == ["Mira does not keep goats.", "Mira keeps bees on the roof.", "小林每周三去游泳。"], active

@@ -1,0 +1,50 @@
+import httpx
+import pytest
+
+from memdesk.server import create_app
+from memdesk.tokens import Tokens, owner_token
+from memdesk_store import verdicts
+from memdesk_store.keys import scope_keys
+from tests.support.serving import served
+
+
+@pytest.fixture
+def app(memory):
+    return create_app(memory)
+
+
+@pytest.fixture
+def address(app):
+    with served(app) as address:
+        yield address
+
+
+@pytest.fixture
+def token(memory):
+    return owner_token(memory.settings)
+
+
+@pytest.fixture
+def tokens(memory):
+    return Tokens(memory)
+
+
+@pytest.fixture
+def http(address, token):
+    """A client with the owner's token."""
+    headers = {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture
+def propose(memory):
+    """Stores two texts with a proposal between them, whatever review would make of them."""
+
+    def propose(older, newer, kind="merge", scope="default", score=0.95):
+        target, row = (memory.ingest(text, scope).id for text in (older, newer))
+        planned = verdicts.PlannedProposal(row, target, kind, "similar", score)
+        verdicts.settle(memory._store, scope_keys(scope), [verdicts.Verdict(row, proposals=[planned])], "run")
+        return next(each for each in memory.proposals(scope) if each.row_id == row)
+
+    return propose
