@@ -30,7 +30,7 @@ def test_an_export_imported_twice_equals_its_source(exported, load, cli, client,
     assert (load(exported).already_present, dump(client)) == (7, before)
 
     client.flushall()
-    first, second = load(exported), load(exported)
+    first, second = load(exported), load(exported, "--format", "jsonl")
     assert (first.status, first.format, first.rows, first.desks) == (0, "memdesk", 6, 1)
     assert (second.status, second.rows, second.desks) == (0, 0, 0)
     assert cli("export").out == exported

@@ -87,6 +87,11 @@ def test_a_records_own_list_does_not_replace_it(read):
         read(content)
 
 
+def test_a_field_named_as_another_product_names_it_is_only_metadata(read):
+    fields = {"observations": 3, "memory_type": "fact", "score": 1}
+    assert read([{"text": "x"} | fields]).records[0].metadata == fields
+
+
 def test_mem0(read, case):
     result = read(case("mem0.json"))
     first, second = result.records

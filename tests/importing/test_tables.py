@@ -126,6 +126,16 @@ def test_a_bad_row_is_named_by_its_line_and_takes_no_other_with_it(read):
     assert (result.texts, list(result.errors)) == (["Two\nlines", "Kept", "Also kept"], [4, 5, 7, 8, 9])
 
 
+def test_a_tsv_with_no_quoting_may_start_a_text_with_a_quote(read):
+    assert read('text\tuser\n"Dune" is her favourite\tkim\n', format="tsv").texts == [
+        '"Dune" is her favourite'
+    ]
+
+
+def test_a_column_of_remarks_is_taken_for_the_text_with_a_warning(read):
+    assert "--column" in read("saying,notes\nBees sting,checked\n").warnings[0]
+
+
 def test_a_long_cell_is_read_and_one_over_the_limit_fails_alone(read):
     result = read(table(["text", "user"], [["x\n" * 200_000 + "x", "a"], ["y" * 2**21, "a"], ["z", "a"]]))
     assert ([len(text) for text in result.texts], len(result.errors)) == ([400_001, 1], 1)

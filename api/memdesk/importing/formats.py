@@ -37,13 +37,13 @@ def choose_reader(source: Source, options: Options) -> Reader:
     head = list(islice(((at, line) for at, line in source.lines(_HEAD_CHARS) if line.strip()), _HEAD_LINES))
     if wanted == "text" or not head:
         return Reader("text", lambda warn: _read_text(source))
-    if wanted != "csv" and (layout := _json_layout(head, source.suffix, wanted)):
+    if wanted not in ("csv", "tsv") and (layout := _json_layout(head, source.suffix, wanted)):
         return _json_reader(source, options, layout)
 
     header = table.find_header(head, options)
     told = wanted or options.column or options.owner_column or source.suffix in _TABLE_SUFFIXES
     if header and (told or header.sure or (not header.titles and _is_one_column(header, source))):
-        return Reader("csv", partial(table.read_table, source, header, options))
+        return Reader(wanted or "csv", partial(table.read_table, source, header, options))
     columns = table.unnamed_columns(head)
     if told or columns:
         cause = f"no column called {options.column}" if options.column else "no column that names the text"
@@ -96,9 +96,11 @@ def _is_object(line: str) -> bool:
 def _json_reader(source: Source, options: Options, layout: Format) -> Reader:
     read = partial(documents.read_lines if layout == "jsonl" else documents.read_document, source, options)
     format = options.format
-    if format is None:
+    if format in (None, "json", "jsonl"):
         records = (value for _, value in islice(read(lambda warning: None), 20) if isinstance(value, dict))
-        format = next(filter(None, map(_recognise, records)), layout)
+        found = next(filter(None, map(_recognise, records)), layout)
+        # An export is JSON Lines too, but gating it would make its superseded rows active.
+        format = found if found == "memdesk" else format or found
     if format == "memdesk" and layout == "jsonl":
         # One line holds a whole desk with its archive.
         return Reader(format, partial(documents.read_lines, source, options, limit=MAX_DOCUMENT_CHARS))

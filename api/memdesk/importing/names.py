@@ -50,6 +50,8 @@ OWNERS: tuple[Role, ...] = ("scope", "namespace", "user", "agent", "run", "sessi
 LISTS = ("results", "memories", "entities", "data", "items", "records", "rows", "facts", "notes", "relations")
 # Alone on a first line, these are a header. "Notes" is as likely to be a note.
 LONE_HEADERS = frozenset({"text", "memory", "content", "文本", "记忆", "内容"})
+# These hold the text in some files, and in others a remark on it.
+REMARKS = frozenset({"notes", "description", "描述", "备注", "備註"})
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "合计", "总计", "合計", "總計"})
 NO_VALUE = frozenset({"", "-", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "无", "無"})
 

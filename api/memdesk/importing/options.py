@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from memdesk import MemdeskError
 
-Format = Literal["text", "csv", "json", "jsonl", "mem0", "mcp", "agent-memory-server", "memdesk"]
+Format = Literal["text", "csv", "tsv", "json", "jsonl", "mem0", "mcp", "agent-memory-server", "memdesk"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 

@@ -9,8 +9,9 @@ from memdesk.importing.options import Format, Item, Warn
 EXPIRY = "expiration_date"
 
 _MEM0_PAGE = 20
+_SERVER_FIELDS = {"text", "memory_type", "namespace"}
 # These describe one search, or the other product's own workings, and not the memory.
-_MEM0_WORKINGS = {"hash", "score", "text_lemmatized"}
+_MEM0_WORKINGS = {"hash", "text_lemmatized"}
 _SERVER_WORKINGS = {
     "memory_hash", "dist", "score", "score_type", "discrete_memory_extracted", "persisted_at",
     "extraction_strategy", "extraction_strategy_config",
@@ -22,7 +23,7 @@ def recognise(record: Mapping[str, Any]) -> Format | None:
         return "mcp"
     if {"id", "memory"} <= record.keys() and record.keys() & {"hash", "user_id", "agent_id", "run_id"}:
         return "mem0"
-    if "text" in record and record.keys() & {"memory_hash", "discrete_memory_extracted", "memory_type"}:
+    if record.keys() & {"memory_hash", "discrete_memory_extracted"} or record.keys() >= _SERVER_FIELDS:
         return "agent-memory-server"
     return None
 
@@ -74,7 +75,7 @@ def _mcp(items: Iterable[Item], warn: Warn) -> Iterator[Item]:
 
 
 def _is_entity(record: Mapping[str, Any]) -> bool:
-    return "observations" in record or (record.get("type") == "entity" and "entityType" in record)
+    return "text" not in record and ("observations" in record or "entityType" in record)
 
 
 def _observations(entity: dict[str, Any]) -> Iterator[object]:

@@ -48,6 +48,8 @@ class Reading:
                         dates.see(place, written[1])
         if first is not None and "text" not in seen:
             raise _missing(options.column or "that names the text", first, "--column")
+        if first and not options.column:
+            _check_choice(first, options, warn)
         if options.owner_column and self.count and "user" not in seen:
             raise _missing(options.owner_column, first or (), "--owner-column")
         self._options = replace(options, date_order=options.date_order or dates.order())
@@ -83,6 +85,13 @@ class Reading:
         else:
             raise InvalidInputError("It is neither a text nor an object with one.")
         return record.model_copy(update=later | {"id": ids.next_for(record)})
+
+
+def _check_choice(keys: tuple[str, ...], options: Options, warn: Warn) -> None:
+    others = [key for key in keys if key != options.owner_column and not names.role_of(key)]
+    for key in names.roles(keys).get("text", ())[:1]:
+        if others and names.squash(key) in names.REMARKS:
+            warn(f'The text is taken from "{key}". If "{others[0]}" or another holds it, use --column.')
 
 
 def _seconds_left(last_day: object) -> float:

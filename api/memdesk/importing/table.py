@@ -43,7 +43,8 @@ class _Row(NamedTuple):
 def find_header(head: Sequence[tuple[int, str]], options: Options) -> Header | None:
     """The likeliest row to name a text column, among a file's first lines that are not blank."""
     candidates = []
-    for separator in _separators(head):
+    separators = "\t" + _NO_SEPARATOR if options.format == "tsv" else _separators(head)
+    for separator in separators:
         rows = _sample(head, separator)
         for at, row in enumerate(rows[:_HEADER_WITHIN]):
             roles = names.roles(tuple(row.cells), options.column, options.owner_column)
@@ -65,7 +66,7 @@ def find_header(head: Sequence[tuple[int, str]], options: Options) -> Header | N
     if candidates:
         return max(candidates)[1]
     if options.column and options.column.isdecimal():
-        separator = max(_separators(head), key=lambda separator: _steady_width(_sample(head, separator)))
+        separator = max(separators, key=lambda separator: _steady_width(_sample(head, separator)))
         width = max((len(row.cells) for row in _sample(head, separator)), default=0)
         return Header(0, separator, _keys([""] * width))
     return None
@@ -140,6 +141,11 @@ def _rows(source: Source, header: Header) -> Iterator[tuple[int, list[str] | Inv
             # A quote that is never closed swallows the rows after it, so they are read again.
             (line, text), *swallowed = feed.take()
             feed.put_back(swallowed)
+            if header.separator in ("\t", _NO_SEPARATOR) and not swallowed and text.count('"') % 2 == 0:
+                # Such tables are often written with no quoting at all, and a text may start with a quote.
+                cells = [cell.strip() for cell in text.split(header.separator)]
+                yield line, source.fault(text, MAX_LINE_CHARS) or cells, True
+                continue
             doubtful_until = max([doubtful_until, *(number for number, _ in swallowed)])
             advice = 'Its quotes do not pair up. Inside a quoted cell, write a quote twice: "".'
             yield line, source.fault(text, MAX_LINE_CHARS) or InvalidInputError(advice), False
