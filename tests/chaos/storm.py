@@ -10,6 +10,7 @@ from memdesk_gate.spool import Spool
 from memdesk_store import metrics, work
 from memdesk_store.keys import scope_keys
 from memdesk_store.store import Store
+from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 from tests.chaos.faults import OF_THE_SERVER, pool_child_killed
 from tests.chaos.plan import schedule
 from tests.chaos.producer import STOP
@@ -90,7 +91,7 @@ def calm(rig, say):
 
         def all_heard_from():
             ages, since = work.heartbeat_ages(store), (store.now_ms() - began) / 1000
-            return len(ages) == 3 and ages[work.BEAT] < since
+            return {REVIEW_QUEUE, TIDY_QUEUE} <= ages.keys() and ages.get(work.BEAT, since) < since
 
         say(f"Faults stopped, with {spooled():,} spooled and {metrics.metrics(store, 0).pending:,} queued.")
         marks = [len(worker.output()) for worker in rig.workers]
