@@ -1,13 +1,15 @@
 """Checking an installation."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memdesk import Settings
 from memdesk.cli.common import Json
 from memdesk.cli.output import counted, print_json, progress_bar, say, table
-from memdesk.doctor import Finding, examine
+
+if TYPE_CHECKING:
+    from memdesk.doctor import Finding
 
 commands = typer.Typer()
 
@@ -18,6 +20,8 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check the store, workers, beat, spool and models, and say how to mend what is wrong."""
+    from memdesk.doctor import examine  # No other command should wait for its imports.
+
     with progress_bar() as bar:
         task = bar.add_task("Checking", total=None)
         findings = examine(
@@ -34,7 +38,7 @@ def doctor(
         raise typer.Exit(1)
 
 
-def _rows(finding: Finding) -> list[tuple[str, str, str]]:
+def _rows(finding: "Finding") -> list[tuple[str, str, str]]:
     first, *more = finding.message.splitlines()
     more += [f"To mend: {finding.remedy}"] if finding.remedy else []
     return [(finding.level, finding.check, first), *(("", "", line) for line in more)]

@@ -87,8 +87,8 @@ def _check_invariants(store: Store, progress: Progress | None) -> Iterator[Findi
             yield error(
                 "invariants",
                 f"In {scope!r}, {fault}.",
-                "Restore a backup, or rebuild the scope's indexes: `memdesk export` it and "
-                "`memdesk import` that into an empty store.",
+                "Take a snapshot and keep it. Then restore an earlier backup, or rebuild the indexes by "
+                "importing `memdesk export` into an empty store, and check that the rows named came along.",
             )
     if sound:
         yield ok(

@@ -10,6 +10,7 @@ from memdesk_desk import summarisers
 from memdesk_recall import embedders, endpoint
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
+from memdesk_workers.judge.court import Court
 
 _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 
@@ -17,6 +18,8 @@ _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 def check_models(settings: Settings) -> Iterator[Finding]:
     embedder = embedders.choose(settings)
     yield _model("embedder", embedder.name if embedder else None, "Search goes by words alone.", settings)
+    court = Court.chosen(settings)
+    yield _model("judge", court.name if court else None, "Synonyms are proposed, not merged.", settings)
     if name := settings.summariser:
         try:
             summarisers.chosen(settings)
