@@ -2,12 +2,13 @@
 
 import logging
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from memdesk_gate.chore import Chore, fork_guard
 from memdesk_store import work
 from memdesk_store.errors import StoreUnavailableError
-from memdesk_store.keys import scope_keys
+from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 from memdesk_workers.broker import NO_BACKEND, configuration
@@ -21,6 +22,26 @@ _GATHER_SECONDS = 0.2
 
 # A child forked while this thread imports Celery would wait for ever on the import's lock.
 _no_fork = fork_guard()
+
+
+def lost_after(settings: Settings) -> float:
+    """The seconds after which a wake-up that has had no effect is sent again."""
+    return min(settings.lease_seconds, 3 * settings.sweep_seconds)
+
+
+def wake_once(app: "Celery", store: Store, settings: Settings, scope: ScopeKeys, **options: Any) -> None:
+    """Ask for a review, unless that is asked already.
+
+    While workers are behind, a message for every write would fill the broker and keep sweeps, and every
+    quiet scope, waiting behind them.
+    """
+    task_id = str(uuid4())
+    if work.begin_waking(store, scope, task_id, lost_after(settings)):
+        try:
+            app.send_task("memdesk.review", (scope.digest,), task_id=task_id, **options)
+        except Exception:
+            work.end_waking(store, scope, task_id)
+            raise
 
 
 class Waker:
@@ -67,7 +88,7 @@ class Waker:
                 app = self._app()
                 with app.connection_for_write() as connection:
                     for scope in list(scopes):
-                        app.send_task("memdesk.review", (scope_keys(scope).digest,), connection=connection)
+                        wake_once(app, self._store, self._settings, scope_keys(scope), connection=connection)
         except Exception as error:  # noqa: BLE001 - each transport has errors of its own
             logger.debug("Workers were not woken (%s); the sweep will do it.", type(error).__name__)
         return True
