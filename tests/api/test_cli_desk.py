@@ -117,7 +117,7 @@ def link(folder):
     ("damage", "cause"),
     [
         (lambda folder: (folder / "index.md").unlink(), "index.md is missing"),
-        (lambda folder: (folder / "index.md").write_text("é", "utf-16"), "not UTF-8"),
+        (lambda folder: (folder / "index.md").write_text("é", "cp1252"), "not UTF-8"),
         (lambda folder: (folder / "index.md").write_text("wax " * 2000), "budget"),
         (lambda folder: (folder / "desk.json").write_text("<<<<<<< HEAD"), "desk.json: Invalid JSON"),
         (lambda folder: (folder / "desk.json").write_text(json.dumps({"format": 2})), "format"),

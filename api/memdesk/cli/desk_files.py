@@ -6,6 +6,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
+import webencodings
 from pydantic import BaseModel, Field, ValidationError
 
 from memdesk import BigDesk, InvalidInputError
@@ -112,7 +113,7 @@ def _read_folder(folder: Path) -> Saved:
 
 def _text(path: Path) -> str:
     try:
-        return _plain(_no_link(path).read_bytes().decode())
+        return _plain(webencodings.decode(_no_link(path).read_bytes(), "utf-8", "strict")[0])
     except UnicodeDecodeError:
         raise InvalidInputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except FileNotFoundError:

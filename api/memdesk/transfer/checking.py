@@ -55,7 +55,10 @@ def _check_header(header: object) -> None:
         raise InvalidInputError(
             f'This is not a memdesk export: its first record must hold "{format.HEADER}".'
         )
-    if (header[format.HEADER], header.get("normaliser")) != (format.VERSION, normalise.VERSION):
+    versions = header[format.HEADER], header.get("normaliser")
+    if not all(isinstance(version, int | float) for version in versions):
+        raise InvalidInputError(f'The header is damaged: "{format.HEADER}" and "normaliser" must be numbers.')
+    if versions != (format.VERSION, normalise.VERSION):
         raise FormatError("This export is in a format that this memdesk does not read. Upgrade memdesk.")
 
 
