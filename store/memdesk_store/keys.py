@@ -61,7 +61,7 @@ SCOPE_KEYS = (
     "lineage",  # string: each row's parent and minute of creation, by sequence number
     "embedders",  # hash: digest of a model's name -> JSON of its name, size and cursor
     "embedding",  # string that expires: a task to embed is on its way or running
-    "waking",  # string that expires: the id of a wake-up that no worker has taken yet
+    "waking",  # string that expires: the mark of a wake-up that no worker has taken yet
     "awaiting",  # lexical set: parent that a restore has yet to reach, child
     "desks",  # hash: digest -> session
     "preloads",  # lexical set: id, desk that holds it, ref there

@@ -1,5 +1,6 @@
 """Pending work: the review queue, the tidy's cursor, and which scopes need a worker."""
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -65,14 +66,16 @@ def take_due(store: Store, index: str, lease_seconds: float) -> list[str]:
     return [digest for _, digest in due]
 
 
-def begin_waking(store: Store, scope: ScopeKeys, task_id: str, seconds: float) -> bool:
-    """False if a wake-up is waiting already. After `seconds` that one is taken to be lost."""
-    return bool(store.call("SET", scope["waking"], task_id, "NX", "PX", max(round(seconds * 1000), 1)))
+def begin_waking(store: Store, scope: ScopeKeys, seconds: int) -> tuple[str, bool]:
+    """The mark of the scope's waiting wake-up, and whether it is new: if so, the caller must send it."""
+    mark = os.urandom(8).hex()
+    waiting = store.call("SET", scope["waking"], mark, "NX", "GET", "EX", seconds)
+    return waiting or mark, not waiting
 
 
-def end_waking(store: Store, scope: ScopeKeys, task_id: str) -> None:
+def end_waking(store: Store, scope: ScopeKeys, mark: str) -> None:
     # Not atomic, and need not be: removing a later mark costs one message more.
-    if store.call("GET", scope["waking"]) == task_id:
+    if store.call("GET", scope["waking"]) == mark:
         store.call("DEL", scope["waking"])
 
 

@@ -64,3 +64,14 @@ def test_wake_ups_do_not_pile_up_behind_a_worker_that_is_held_up(celery_setup, s
         assert not client.exists(scope_keys("default")["waking"])
         queue_a_row(6)
         eventually(lambda: memory.stats().reviewed == 7)
+
+
+def test_one_sweep_makes_good_a_lost_wake_up_so_that_the_next_is_sent(celery_setup, server):
+    with patient(server.url, broker_url="memory://") as unheard:
+        queue_a_merge(unheard)
+    with patient(server.url, gate_budget_ms=0) as memory, server.client() as client:
+        assert client.exists(scope_keys("default")["waking"])
+        celery_setup.app.send_task("memdesk.sweep")
+        eventually(lambda: memory.stats().reviewed == 1)
+        memory.ingest("用户养了一只橘猫")
+        eventually(lambda: memory.stats().reviewed == 2)

@@ -15,7 +15,7 @@ from memdesk_workers.context import court, settings, store, vectors
 from memdesk_workers.review import review as review_scope
 from memdesk_workers.schedule import begin_night_if_due
 from memdesk_workers.tidy import tidy_for
-from memdesk_workers.wake import lost_after, wake_once
+from memdesk_workers.wake import wake
 
 logger = logging.getLogger("memdesk.workers")
 
@@ -24,12 +24,12 @@ _TURN_SECONDS = 2
 
 
 @app.task(name="memdesk.review", shared=False)
-def review(scope: str) -> int:
+def review(scope: str, mark: str = "") -> int:
     # First, so that a write which this turn may miss sends a wake-up of its own.
-    work.end_waking(store(), ScopeKeys(scope), review.request.id or "")
+    work.end_waking(store(), ScopeKeys(scope), mark)
     taken, more = review_scope(store(), settings(), ScopeKeys(scope), _TURN_SECONDS, vectors(), court())
     if more:
-        wake_once(app, store(), settings(), ScopeKeys(scope))
+        wake(app, store(), ScopeKeys(scope))
     _queue_embedding(ScopeKeys(scope))
     return taken
 
@@ -79,9 +79,9 @@ def nightly() -> int:
 @app.task(name="memdesk.sweep", shared=False)
 def sweep() -> int:
     """Finds what is overdue: reviews, TTLs, a missed or broken-off tidy, and this machine's spool."""
-    scopes = work.take_due(store(), "due", lost_after(settings()))
+    scopes = work.take_due(store(), "due", min(settings().lease_seconds, 3 * settings().sweep_seconds))
     for scope in scopes:
-        review.delay(scope)  # Also where a wake-up is marked as waiting, since it may be lost.
+        wake(app, store(), ScopeKeys(scope), again=True)
     nightly.run()
     with closing(Intake(store(), settings())) as intake:
         intake.catch_up()

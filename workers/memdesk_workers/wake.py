@@ -3,7 +3,6 @@
 import logging
 import os
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 from memdesk_gate.chore import Chore, fork_guard
 from memdesk_store import work
@@ -19,28 +18,25 @@ if TYPE_CHECKING:
 logger = logging.getLogger("memdesk.workers")
 
 _GATHER_SECONDS = 0.2
+# With no beat to repeat a lost wake-up, its mark holds back the next for this long.
+_MARK_SECONDS = 600
 
 # A child forked while this thread imports Celery would wait for ever on the import's lock.
 _no_fork = fork_guard()
 
 
-def lost_after(settings: Settings) -> float:
-    """The seconds after which a wake-up that has had no effect is sent again."""
-    return min(settings.lease_seconds, 3 * settings.sweep_seconds)
-
-
-def wake_once(app: "Celery", store: Store, settings: Settings, scope: ScopeKeys, **options: Any) -> None:
+def wake(app: "Celery", store: Store, scope: ScopeKeys, *, again: bool = False, **options: Any) -> None:
     """Ask for a review, unless that is asked already.
 
     While workers are behind, a message for every write would fill the broker and keep sweeps, and every
-    quiet scope, waiting behind them.
+    quiet scope, waiting behind them. `again` repeats a waiting message, mark and all, in case it was lost.
     """
-    task_id = str(uuid4())
-    if work.begin_waking(store, scope, task_id, lost_after(settings)):
+    mark, new = work.begin_waking(store, scope, _MARK_SECONDS)
+    if new or again:
         try:
-            app.send_task("memdesk.review", (scope.digest,), task_id=task_id, **options)
+            app.send_task("memdesk.review", (scope.digest, mark), **options)
         except Exception:
-            work.end_waking(store, scope, task_id)
+            work.end_waking(store, scope, mark)
             raise
 
 
@@ -88,7 +84,7 @@ class Waker:
                 app = self._app()
                 with app.connection_for_write() as connection:
                     for scope in list(scopes):
-                        wake_once(app, self._store, self._settings, scope_keys(scope), connection=connection)
+                        wake(app, self._store, scope_keys(scope), connection=connection)
         except Exception as error:  # noqa: BLE001 - each transport has errors of its own
             logger.debug("Workers were not woken (%s); the sweep will do it.", type(error).__name__)
         return True
