@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import from_json
 
 from memdesk_desk.state import Role
 from memdesk_store.errors import InvalidInputError
@@ -62,7 +63,8 @@ def _parse(given: object) -> Message:
     text = encode(dict(given))
     if len(text) > MAX_DESK_ITEM_BYTES or len(text.encode()) > MAX_DESK_ITEM_BYTES:
         raise ValueError(f"it is over the limit of {MAX_DESK_ITEM_BYTES:,} bytes")
-    body = json.loads(text)
+    # Read as a prompt is, so that one nested too deeply is refused now and does not break every prompt.
+    (body,) = from_json(f"[{text}]")
     role = _ROLES.get(body["role"]) if isinstance(body.get("role"), str) else None
     if role is None:
         raise ValueError(f"its role must be one of {', '.join(_ROLES)}")

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from memdesk_desk.archive import FIND_TOOL, RECALL_TOOL
 from memdesk_desk.message import Json
 from memdesk_store.errors import InvalidInputError
+from memdesk_store.limits import MAX_DESK_ITEM_BYTES, check_text
 
 
 class FindArguments(BaseModel):
@@ -69,6 +70,7 @@ def read_call(call: Mapping[str, Any] | BaseModel) -> ToolCall:
         raise InvalidInputError("call: must be an entry of tool_calls, or a tool_use block, with its id")
     if function.get("name") not in tuple(_TOOLS):
         raise InvalidInputError(f"call: the desk's tools are {' and '.join(_TOOLS)}")
+    check_text("id", given["id"], MAX_DESK_ITEM_BYTES, blank=True)
     blocks = given.get("type") == "tool_use"
     arguments = function.get("input" if blocks else "arguments")
     text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)

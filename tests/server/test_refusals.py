@@ -91,3 +91,34 @@ def test_a_body_over_the_limit_is_refused_before_it_has_all_been_sent(address, t
             connection.send(b"%x\r\n%b\r\n" % (size, b" " * size))  # The closing chunk never comes.
         response = connection.getresponse()
         assert (response.status, json.load(response)["error"]["code"]) == (413, "too_large")
+
+
+def test_json_that_python_reads_but_cannot_always_write_breaks_no_call_then_or_later(http, memory):
+    deep = ['{"a":' * depth + "1" + "}" * depth for depth in (60, 150, 240, 300, 900)]
+    memory.ingest("Mara keeps bees.")
+    memory.desk("s")
+    failures = []
+    for value in [r'"\ud800"', r'{"\ud800": 1}', "NaN", "1e999", "9" * 400, r'"\u0000"', *deep]:
+        for method, path, body in [
+            ("POST", "memories", '{"text": "bees", "dedupe": false, "metadata": {"k": ?}}'),
+            ("POST", "memories", '{"text": "bees", "tags": [?], "ttl": ?}'),
+            ("POST", "search", '{"query": "bees", "where": {"k": ?}}'),
+            ("POST", "search", '{"query": "bees", "cursor": ?, "since": ?}'),
+            ("POST", "restore?scope=other", '[{"type": ?}]'),
+            ("POST", "desks/s/messages", '{"messages": [{"role": "user", "content": "hi", "k": ?}]}'),
+            ("POST", "desks/s/tool-calls", '{"id": ?, "function": {"name": "desk_find", "arguments": ?}}'),
+            (
+                "POST",
+                "desks/s/tool-calls",
+                '{"type": "tool_use", "id": "c", "name": "desk_find", "input": ?}',
+            ),
+            ("PUT", "desks/s/big", '{"identity": "a", "epoch": ?}'),
+            ("POST", "search", '{"query": "bees", "limit": 1000}'),
+            *(("GET", path, "") for path in ("memories", "export", "desks/s", "desks/s/messages")),
+        ]:
+            # The server closes a connection after a failure.
+            headers = JSON | {"Connection": "close"}
+            response = http.request(method, f"/v1/{path}", content=body.replace("?", value), headers=headers)
+            if response.is_server_error:
+                failures.append((path, value[:12], len(value)))
+    assert failures == []
