@@ -50,7 +50,7 @@ class _Figures(Collector):
         yield CounterMetricFamily("memdesk_desk_evictions", "Items evicted from desks.", figures.evictions)
         yield HistogramMetricFamily(
             "memdesk_gate_latency_seconds",
-            "Time from a call to `ingest` to the gate's decision.",
+            "Time from a single write's arrival to the gate's decision.",
             list(figures.gate_latency_buckets.items()),
             figures.gate_latency_sum,
         )
