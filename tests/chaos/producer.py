@@ -32,6 +32,7 @@ class Producer:
         desks = threading.Thread(target=self._drive_desks, daemon=True)
         desks.start()
         self._write()
+        self._journal.note("stopped writing")
         desks.join()
         self._journal.note("finished")
         # Closing would replay the spool, which has to empty by itself.

@@ -3,7 +3,7 @@
 import time
 from contextlib import closing
 from math import ceil
-from operator import itemgetter
+from operator import gt, itemgetter
 from random import Random
 
 from memdesk_gate.spool import Spool
@@ -51,9 +51,19 @@ def storm(rig, say):
         advance(share)
         act(fault)
     advance(1)
-    rig.allow(STOP)
+    _stop_in_an_outage(rig)
     rig.wait("the producers to finish", lambda: rig.total("finished") == plan.producers)
     return done
+
+
+def _stop_in_an_outage(rig):
+    """A write first replays its spool. With none to come, only the background is left to do it."""
+    rig.server.kill()
+    before = [tally["spooled"] for tally in rig.tallies]
+    rig.wait("all to spool", lambda: all(map(gt, (tally["spooled"] for tally in rig.tallies), before)))
+    rig.allow(STOP)
+    rig.wait("the writing to stop", lambda: rig.total("stopped writing") == rig.plan.producers)
+    rig.start_server()
 
 
 def _slowest(rig):
@@ -93,7 +103,7 @@ def calm(rig, say):
             ages, since = work.heartbeat_ages(store), (store.now_ms() - began) / 1000
             return {REVIEW_QUEUE, TIDY_QUEUE} <= ages.keys() and ages.get(work.BEAT, since) < since
 
-        say(f"Faults stopped, with {spooled():,} spooled and {metrics.metrics(store, 0).pending:,} queued.")
+        say(f"The faults have stopped, with {metrics.metrics(store, 0).pending:,} rows queued.")
         marks = [len(worker.output()) for worker in rig.workers]
         rig.wait("the spools to drain", lambda: not spooled(), pause=0.1)
         rig.wait("the queue and the tidy to drain", lambda: not backlog(), pause=0.2)
