@@ -53,7 +53,7 @@ def tidy(
         outage.end_rest()
     keys = scope_keys(scope)
     run_id = f"{datetime.now(UTC):%Y%m%d}-{os.urandom(3).hex()}"
-    cursor = work.cursor(store, keys, _models(vectors, court))
+    cursor = work.cursor(store, keys, models_key(vectors, court))
     total = store.call("ZCOUNT", keys["active"], f"({cursor.judged if court else cursor.tidied}", "+inf")
     checked, merges, proposals = 0, [], []
     for count, settled in _batches(store, settings, keys, run_id, dry_run, vectors, court):
@@ -111,7 +111,7 @@ def _note(vectors: Vectors | None, court: Court | None) -> str | None:
     return f"{warning} The next tidy takes these memories again." if warning else None
 
 
-def _models(vectors: Vectors | None, court: Court | None) -> str:
+def models_key(vectors: Vectors | None, court: Court | None) -> str:
     """What the judged cursor is kept under: another judge, or a better shortlist, may find more."""
     return digest(f"{court.name}\n{vectors.name if vectors else ''}") if court else ""
 
@@ -131,7 +131,7 @@ def _batches(
     came before a model was installed, or while it was down, are still judged.
     """
     edits.expire(store, scope)
-    models, lease = _models(vectors, court), settings.lease_seconds
+    models, lease = models_key(vectors, court), settings.lease_seconds
     born, tidied, judged, latest = work.cursor(store, scope, models)
     rehearsal = Rehearsal() if dry_run else None
 

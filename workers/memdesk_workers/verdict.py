@@ -43,7 +43,9 @@ def nominate(row: Subject, candidates: Sequence[Candidate], hearing: Hearing) ->
             continue
         case, places = hearing.case(row.text, other.text), _JUDGED - sum(n.for_judge for n in found)
         near, very_near = (_ALIKE, _VERY_ALIKE) if cosine is None else (_NEAR, _VERY_NEAR)
-        close = (alike if cosine is None else cosine) >= (near if places == _JUDGED else very_near)
+        close = (alike if cosine is None else cosine) >= (
+            very_near if places < _JUDGED or case.loose else near
+        )
         wanted = places > 0 and (close or case.clause or case.same_words)
         found.append(Nominee(other, case, wanted and case.admissible))
     return found

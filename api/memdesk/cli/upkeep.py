@@ -1,7 +1,7 @@
 """The workers' jobs done by hand, and the proposals that they leave to a person."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -90,10 +90,17 @@ def list_proposals(context: typer.Context, scope: Scope = DEFAULT_SCOPE, as_json
 
 
 @proposals.command()
-def accept(id: ProposalId, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> None:
+def accept(
+    id: ProposalId,
+    kind: Annotated[
+        Literal["merge", "replace"] | None, typer.Option("--as", help="Do this, whatever was proposed.")
+    ] = None,
+    scope: Scope = DEFAULT_SCOPE,
+    as_json: Json = False,
+) -> None:
     """Carry out a proposal. `memdesk revert` undoes it."""
     with open_scope(scope) as memory:
-        row = memory.accept(id, scope)
+        row = memory.accept(id, scope, kind=kind)
     report(as_json, row, f"Accepted. {row.id} stays active: {row.text}")
 
 
@@ -108,10 +115,10 @@ def reject(id: ProposalId, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) 
 def _show_tidy(result: TidyReport) -> None:
     def merges() -> Iterator[Sequence[str]]:
         for merge in result.merges:
-            yield merge.row_id, merge.reason, merge.text
-            yield merge.survivor_id, "into", merge.survivor_text
+            yield merge.row_id, f"{merge.score:.2f}", merge.reason, merge.text
+            yield merge.survivor_id, "", "into", merge.survivor_text
 
-    table(("id", "merge", "text"), merges())
+    table(("id", "score", "merge", "text"), merges())
     proposals_table(result.proposals)
     checked = counted(result.checked, "memory", "memories")
     found = f"{counted(len(result.merges), 'merge')} and {counted(len(result.proposals), 'proposal')}"
@@ -119,5 +126,7 @@ def _show_tidy(result: TidyReport) -> None:
         say(f"Checked {checked} and would make {found}. Nothing was changed.")
     else:
         say(f"Run {result.run_id} checked {checked} and made {found}.")
+    if result.model:
+        say(f"The judge was {result.model}.")
     if result.note:
         say(result.note)

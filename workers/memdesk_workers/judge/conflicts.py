@@ -38,7 +38,7 @@ def conflict(pair: Pair) -> Conflict | None:
     figures = found & {"number", "unit", "date"}
     if figures and all(token.part == "number" for token in first + second):
         return None if _numbered(pair.a, first) else Conflict(min(figures), 0.9 - doubt)
-    if attribute and not figures:
+    if attribute and not figures and {token.part for token in first} & {token.part for token in second}:
         return Conflict("value", 0.9 - doubt)
     if len(shared) < 2 or figures or len(first) != 1 or len(second) != 1:
         return None

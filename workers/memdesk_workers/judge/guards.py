@@ -1,6 +1,5 @@
 """Differences that forbid a merge, whatever a model says. They need no model."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,8 +51,12 @@ def _unmatched(text: Reading, other: Reading) -> list[Token]:
 
 def _derived(x: Token, y: Token) -> bool:
     """Forms of one word that the stemmer leaves apart: allergic and allergy."""
-    if "word" not in (x.part, y.part) or {x.part, y.part} - {"word", "name"} or _families(x) & _families(y):
+    if {x.part, y.part} - {"word", "name"} or _families(x) & _families(y):
         return False
+    if x.part == y.part == "name":
+        place, people = sorted((x.text, y.text), key=len)
+        stems = (place, place[:-1]) if place[-1] in "aeoy" else (place,)
+        return len(place) > 4 and people in {stem + end for stem in stems for end in english.DEMONYM_ENDINGS}
     shared = Prefix.similarity(x.key, y.key)
     return shared >= 5 and shared >= max(len(x.key), len(y.key)) - 2
 
@@ -108,11 +111,23 @@ def _scope(pair: Pair) -> bool:
         return {
             mark.values: at > first
             for at, mark in enumerate(text.marks)
-            if mark.key in ("modality", "quantifier") and not mark.weak and not _before_time(text, mark)
+            if mark.key in ("modality", "quantifier")
+            and (not mark.weak or mark.text == "都")
+            and not _before_time(text, mark)
         }
 
     first, second = denied(pair.a), denied(pair.b)
     return any(first[values] != second[values] for values in first.keys() & second.keys())
+
+
+def _some(pair: Pair) -> bool:
+    """Some tests are not the tests, though in a scene "some people are walking" says only who is."""
+    return any(
+        any(word == "some" and plural.endswith("s") for word, plural in pairwise(text.words))
+        and "some" not in other.words
+        and not tense.is_ongoing(text)
+        for text, other in pair.both_ways
+    )
 
 
 def _before_time(text: Reading, mark: Token) -> bool:
@@ -122,8 +137,8 @@ def _before_time(text: Reading, mark: Token) -> bool:
 
 def _numbers(pair: Pair) -> bool:
     for text, other in pair.both_ways:
-        held = Counter(token.key for token in other.content if token.part == "number")
-        if Counter(token.key for token in text.content if token.part == "number" and not token.weak) - held:
+        held = {token.key for token in other.content if token.part == "number"}
+        if any(token.part == "number" and not token.weak and token.key not in held for token in text.content):
             return True
     return False
 
@@ -141,21 +156,44 @@ def _identifiers(pair: Pair) -> bool:
         written = {token.text for token in other.tokens}
         if any(token.part == "literal" and token.text not in written for token in text.tokens):
             return True
-        if any(quotation not in other.text for quotation in text.quotations):
+        if other.quotations and any(quotation not in other.text for quotation in text.quotations):
             return True
     return False
 
 
 def _names(pair: Pair) -> bool:
     first, second = ([token for token in own if token.part == "name"] for own in pair.own)
-    if (first and second) or any(not token.weak for token in first + second):
-        return True
+    for names, (text, other), rivals in zip((first, second), pair.both_ways, (second, first), strict=True):
+        unexplained = [token for token in names if not _is_abbreviated(token, text, other)]
+        if any(rivals or not (token.weak or _is_first_name(token, text, other)) for token in unexplained):
+            return True
     # The stemmer and the synonyms know nothing of names: Williams is not William.
     spelt = [{t.key: t.text.lower() for t in text.content if t.part == "name"} for text in (pair.a, pair.b)]
     strong = {t.key for t in (*pair.a.content, *pair.b.content) if t.part == "name" and not t.weak}
     if any(spelt[0][key] != spelt[1][key] for key in spelt[0].keys() & spelt[1].keys() & strong):
         return True
+    if max(map(len, pair.own)) > 4:
+        return False
     return bool(_given_names(pair.a, pair.own[0]) & _given_names(pair.b, pair.own[1]))
+
+
+def _is_abbreviated(token: Token, text: Reading, other: Reading) -> bool:
+    """Whether it is the initials of a name in the other text, or part of a name whose initials are there."""
+
+    def initials(reading: Reading) -> str:
+        return "".join(name.text[0] if name.part == "name" else " " for name in reading.content)
+
+    if len(token.text) > 1 and token.text.isupper():
+        return token.text in initials(other)
+    short = (name.text for name in other.content if len(name.text) > 1 and name.text.isupper())
+    return any(token.text[0] in letters and letters in initials(text) for letters in short)
+
+
+def _is_first_name(token: Token, text: Reading, other: Reading) -> bool:
+    """Of someone whom the other text calls by surname. In a short note, the full name may be the point."""
+    following = text.tokens[text.tokens.index(token) + 1 :][:1]
+    known = any(later.part == "name" and later.key in other.keys for later in following)
+    return known and token.text.lower() not in english.NAME_PARTS and len(other.content) > 4
 
 
 def _given_names(text: Reading, own: list[Token]) -> set[str]:
@@ -193,7 +231,8 @@ def _plurals(pair: Pair) -> bool:
 
     def heads(text: Reading) -> Iterator[tuple[str, str]]:
         for at, token in enumerate(text.tokens[1:], 1):
-            if token.part == "word" and not any(later.content for later in text.tokens[at + 1 : at + 2]):
+            last = not any(later.content for later in text.tokens[at + 1 : at + 2])
+            if token.part == "word" and last and text.tokens[at - 1].key != "user":
                 yield text.words[at - 1], text.words[at]
 
     return any(
@@ -217,9 +256,10 @@ _GUARDS: tuple[tuple[str, Callable[[Pair], bool]], ...] = (
     ),
     ("question", lambda pair: pair.a.question != pair.b.question),
     ("quantifier", _scope),
+    ("quantifier", _some),
     ("opposite", _opposites),
     ("spelling", _lookalikes),
     ("plural", _plurals),
     ("tense", lambda pair: tense.differs(pair.a, pair.b)),
-    ("roles", lambda pair: roles.swapped(pair.a, pair.b)),
+    ("roles", lambda pair: roles.swapped(pair.a, pair.b, pair.own)),
 )

@@ -12,8 +12,10 @@ from memdesk_workers.judge.court import Court
 from memdesk_workers.judge.guards import Pair
 from memdesk_workers.judge.interface import Judgement, Texts
 from memdesk_workers.judge.reading import Reading
+from memdesk_workers.judge.tense import is_ongoing
 
 MAX_CHARS = 1_000
+_LOOSE_TOKENS, _SHORT_TOKENS = 6, 6
 
 # The score that a merge needs, by how the words differ. Models are most gullible about one swapped word.
 _SAME_WORDS, _REWORDED, _ONE_WORD, _NEVER = 0.5, 0.75, 0.97, float("inf")
@@ -53,17 +55,26 @@ class Case:
         return self.fits and all(token.key in lexicon.LIGHT for own in self.pair.own for token in own)
 
     @property
+    def loose(self) -> bool:
+        """So much is reworded that the guards see little, and the judge should not be the only witness."""
+        return self.fits and sum(map(len, self.pair.own)) >= _LOOSE_TOKENS
+
+    @property
     def bar(self) -> float:
         a, b = self.pair.a, self.pair.b
         if a.language != b.language or a.language == "other":
             return _NEVER  # The guards cannot read it.
         if self.same_words:
-            return _SAME_WORDS
-        first, second = self.pair.own
-        if len(first) == 1 == len(second) and not {first[0].key, second[0].key} & lexicon.LIGHT:
+            here, there = (set(text.words) & lexicon.ROLES.keys() for text in (a, b))
+            return _REWORDED if here - there and there - here else _SAME_WORDS
+        first, second = ([token for token in own if token.key not in lexicon.LIGHT] for own in self.pair.own)
+        if not all(self.pair.own) and a.language == "chinese" and len(a.content) <= _SHORT_TOKENS:
+            # The default model lets two characters be added to a short note, whatever they say.
+            return _NEVER if len(first + second) > 1 else _REWORDED
+        if len(first) == 1 == len(second) and sum(map(len, self.pair.own)) == 2:
             # One character is all that parts most Chinese names, and many kinds of thing.
             lone = a.language == "chinese" and len(first[0].key) == 1 == len(second[0].key)
-            return _NEVER if lone else _ONE_WORD
+            return _NEVER if lone else _REWORDED if _is_scene(a) and _is_scene(b) else _ONE_WORD
         return _REWORDED
 
 
@@ -116,6 +127,12 @@ def outcome(case: Case, judgement: Judgement | None) -> Outcome:
     if relation in ("same", "unsure") and score >= _WORTH_A_LOOK:
         return Outcome("propose", "unsure", 0.8 * score)
     return Outcome("keep", case.pair.objection or relation or "unjudged")
+
+
+def _is_scene(text: Reading) -> bool:
+    """What someone unnamed is doing just now. Its wording matters less than that of a standing fact."""
+    named = any(token.key == "user" or token.part in ("name", "literal") for token in text.content)
+    return not named and is_ongoing(text)
 
 
 def _differing(first: str, second: str) -> Texts:

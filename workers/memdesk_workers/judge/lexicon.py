@@ -54,7 +54,7 @@ def _senses() -> tuple[dict[Phrase, str], dict[str, set[int]]]:
     senses: dict[Phrase, str] = {}
     families = defaultdict(set)
     lines = (english.CONTRASTS + chinese.CONTRASTS).splitlines()
-    for family, line in enumerate([*lines, english.SYNONYMS, chinese.SYNONYMS]):
+    for family, line in enumerate([*lines, english.SYNONYMS, chinese.ALIASES, chinese.SYNONYMS]):
         for group in _groups(line):
             phrases = [tuple(map(stem, _phrase(word))) for word in group]
             name = senses.get(phrases[0], "_".join(phrases[0]))
@@ -81,6 +81,7 @@ ROLES = _by_word(english.ROLES, chinese.ROLES)
 FUNCTION = english.FUNCTION | chinese.FUNCTION
 COORDINATORS = english.COORDINATORS | chinese.COORDINATORS
 BE = english.BE | chinese.BE
+ALIASES = list(_groups(chinese.ALIASES))
 SIMPLIFIED = TO_SIMPLIFIED | {ord(pair[0]): pair[1] for pair in chinese.TRADITIONAL.split()}
 
 
@@ -89,6 +90,8 @@ def _keys(*lists: frozenset[str]) -> frozenset[str]:
 
 
 SPEAKERS = _keys(english.SPEAKERS, chinese.SPEAKERS)
+PERIODS = _keys(english.PERIODS, chinese.PERIODS)
+DURATIONS = frozenset(["ms", "s", "min", "h", "day", "week", "month", "year"])
 LIGHT = _keys(english.LIGHT, chinese.LIGHT)
 ATTRIBUTES = _keys(english.ATTRIBUTES, chinese.ATTRIBUTES)
 MANY = _keys(english.MANY, chinese.MANY)

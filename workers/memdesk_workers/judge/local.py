@@ -21,11 +21,22 @@ class LocalJudge:
         self.name = str(folder.resolve()) if folder.is_dir() else model
 
     def compare(self, pairs: Sequence[Texts]) -> list[Judgement]:
+        pairs = [_in_one_dialect(*pair) for pair in pairs]
         first = [*pairs, *((b, a) for a, b in pairs if len(pairs) < _FEW)]
         odds = dict(zip(first, infer(self.name, first), strict=True))
         back = [(b, a) for a, b in pairs if odds[a, b].entails >= _LIKELY and (b, a) not in odds]
         odds.update(zip(back, infer(self.name, back), strict=True))
         return [_judgement((a, b), odds) for a, b in pairs]
+
+
+def _in_one_dialect(first: str, second: str) -> Texts:
+    from memdesk_workers.judge.lexicon import ALIASES
+
+    for names in ALIASES:
+        here, there = ([name for name in names if name in text] for text in (first, second))
+        if len(here) == 1 == len(there):
+            second = second.replace(there[0], here[0])
+    return first, second
 
 
 def _judgement(pair: Texts, odds: dict[Texts, Odds]) -> Judgement:

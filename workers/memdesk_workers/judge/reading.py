@@ -128,18 +128,21 @@ def _in_context(pieces: list[Piece]) -> list[Piece]:
                 found[at] = Piece("word", "every")
             elif word != "/":
                 found[at] = Piece("number", "1", weak=True)
+        elif word in chinese.RELATIVE and at and _is_moment(pieces[at - 1]):
+            found[at] = Piece("word", chinese.RELATIVE[word])
         elif word in lexicon.UNITS and not word.isalpha() and numbers[at + 1]:
             found[at : at + 2] = pieces[at + 1], Piece("unit", lexicon.UNITS[word])
     return found
 
 
+def _is_moment(piece: Piece) -> bool:
+    return piece == Piece("unit", "点") or lexicon.MARKS.get((piece.text,), ("",))[0] == "date"
+
+
 def _tokens(pieces: list[Piece]) -> Iterator[Token]:
     words = _plain(pieces)
     stems = [stem(word) for word in words]
-    # In a headline or a shout, capitals show no names.
-    lettered = [piece.text for piece in pieces if piece.kind == "word" and piece.text.isascii()]
-    long = [word for word in lettered if len(word) > 3 and word.isalpha()]
-    titled = len(long) > 3 and not any(word.islower() for word in long) and not HAS_HAN("".join(words))
+    titled = _is_titled(pieces)
     at = 0
     while at < len(pieces):
         piece, word, size = pieces[at], words[at], 1
@@ -147,7 +150,7 @@ def _tokens(pieces: list[Piece]) -> Iterator[Token]:
         if piece.kind == "number":
             units = frozenset(unit.text for unit in pieces[at + 1 : at + 2] if _is_unit(unit))
             size += len(units)
-            yield Token("number", piece.text, piece.text, piece.weak and not units, units)
+            yield Token("number", piece.text, piece.text, piece.weak, units)
         elif piece.kind != "word":
             yield Token("literal", piece.text.lower(), piece.text)
         elif (phrase := _longest(words, at, lexicon.BOUNDS)) and _number_follows(pieces, at, phrase):
@@ -164,6 +167,22 @@ def _tokens(pieces: list[Piece]) -> Iterator[Token]:
             token = _word(piece.text, opens)
             yield replace(token, part="word") if titled and at and token.part == "name" else token
         at += size
+
+
+def _is_titled(pieces: Sequence[Piece]) -> bool:
+    """In a headline or a shout, capitals show no names."""
+    words = [piece.text for piece in pieces if piece.kind == "word" and piece.text.isalpha()]
+    long = [word for word in words if len(word) > 3 and word.lower() not in lexicon.FUNCTION]
+    unlettered = not HAS_HAN("".join(words))
+    return (
+        unlettered
+        and len(long) > 3
+        and not any(word.islower() for word in words if len(word) > 3 or not _is_minor(word))
+    )
+
+
+def _is_minor(word: str) -> bool:
+    return word in lexicon.FUNCTION and word not in english.BE | {"has", "had", "did"}
 
 
 def _word(text: str, opens: bool) -> Token:

@@ -1,7 +1,7 @@
 """Whether two texts give the same words different roles: "Alice owes Bob" and "Bob owes Alice".
 
-The words that both have are covered with tiles, runs that stand together in both. A phrase that moves, as
-"On Monday" does, shifts one tile. A swap of roles exchanges two around something that stays.
+A phrase that only moves, as "On Monday" does, takes its preposition along. In a swap of roles, two phrases
+take each other's places.
 """
 
 from collections.abc import Sequence
@@ -11,94 +11,74 @@ from typing import NamedTuple
 from memdesk_workers.judge import lexicon
 from memdesk_workers.judge.reading import Reading, Token
 from memdesk_workers.judge.tense import is_participle
+from memdesk_workers.judge.tiles import Tile, tile
 from memdesk_workers.judge.words import chinese, english
 
-_UNHEARD = english.ARTICLES | {"个", "了", "(", ")"}
+_UNHEARD = english.ARTICLES | {"个", "了", ")"}
+_JOINS = lexicon.COORDINATORS | {"或", ".", "。", "("}
+# Texts put these in place of each other with no change of role.
+_LOOSE = ({"to", "on"}, {"for", "on"}, {"到", "在", "向"})
 
 
-class _Tile(NamedTuple):
-    """The positions of its tokens in each text."""
-
-    a: list[int]
-    b: list[int]
-
-
-def swapped(a: Reading, b: Reading) -> bool:
-    tiles = _tiles(a, b)
-    if _relations_differ(a, b, tiles):
+def swapped(a: Reading, b: Reading, own: tuple[list[Token], list[Token]]) -> bool:
+    """`own` is what each text has and the other lacks."""
+    tiles = tile(a, b)
+    if _relations_differ(a, b, tiles) or _voice_misleads(a, b, tiles) or _subjects_exchanged(a, b):
         return True
-    passives = _passive(a), _passive(b)
-    if bool(passives[0]) != bool(passives[1]):
-        passive, active, found = (a, b, passives[0]) if passives[0] else (b, a, passives[1])
-        sides = (tile if passive is a else tile[::-1] for tile in tiles)
-        places = {here: there for own, other in sides for here, there in zip(own, other, strict=True)}
-        if found and (verdict := _voice_misleads(found, places, active)) is not None:
-            return verdict
-    return _exchanged(a, b, tiles) or _subjects_exchanged(a, b)
-
-
-def _placed(text: Reading) -> list[int]:
-    """Adverbs and times can stand anywhere."""
-    return [
-        at
-        for at, token in enumerate(text.tokens)
-        if token.content
-        and not (token.part == "number" and token.weak)
-        and not (token.part == "word" and token.text.endswith("ly"))
-        and not (at and text.tokens[at - 1].values & {"all", "所有"} and token.key in lexicon.FAMILIES)
-    ]
-
-
-def _tiles(a: Reading, b: Reading) -> list[_Tile]:
-    """The longest runs first. In the order of the first text."""
-    left, right = _placed(a), _placed(b)
-    runs: dict[tuple[int, int], int] = {}
-    for i in reversed(range(len(left))):
-        for j in range(len(right)):
-            if a.tokens[left[i]].key == b.tokens[right[j]].key:
-                runs[i, j] = runs.get((i + 1, j + 1), 0) + 1
-    tiles = []
-    while runs:
-        i, j = min(runs, key=lambda at: (-runs[at], abs(at[0] - at[1]), at))
-        size = runs[i, j]
-        tiles.append(_Tile(left[i : i + size], right[j : j + size]))
-        runs = {
-            (k, m): min(run, i - k if k < i else run, j - m if m < j else run)
-            for (k, m), run in runs.items()
-            if not (i <= k < i + size or j <= m < j + size)
-        }
-    return sorted(tile for tile in tiles if not _is_chance(a, b, tile))
-
-
-def _is_chance(a: Reading, b: Reading, tile: _Tile) -> bool:
-    """One character that recurs is part of different words as often as not."""
-    key = a.tokens[tile.a[0]].key
-    recurs = sum(token.key == key for token in (*a.content, *b.content)) > 2
-    return len(tile.a) == 1 and a.language == "chinese" and len(key) == 1 and recurs
-
-
-def _exchanged(a: Reading, b: Reading, tiles: Sequence[_Tile]) -> bool:
+    first, second = _beaten(a), _beaten(b)
+    if first != second and {first, second} <= a.keys & b.keys:
+        return True
+    if len(own[0]) == 1 == len(own[1]) and a.language != "chinese":
+        # One word in place of another is taken for its synonym, which must not swap either.
+        tiles = sorted([*tiles, Tile([a.tokens.index(own[0][0])], [b.tokens.index(own[1][0])])])
     in_b = sorted(tiles, key=lambda tile: tile.b)
-    gaps_a = {(x.a[0], y.a[0]): _gap(a, x.a[-1], y.a[0]) for x, y in pairwise(tiles)}
-    gaps_b = {(x.a[0], y.a[0]): _gap(b, x.b[-1], y.b[0]) for x, y in pairwise(in_b)}
-    for x, y in pairwise(tiles):
-        gap, other_gap = gaps_a[x.a[0], y.a[0]], gaps_b.get((y.a[0], x.a[0]))
-        if gap != other_gap or _joins(gap):
-            continue
-        if gap and set(gap) <= lexicon.BE and len(tiles) == 2 and _ends(a, y.a) and _ends(b, x.b):
-            continue  # "Pizza is my favourite food"
-        if gap or a.language != "chinese":
-            return True
-    for x, middle, y in combinations(tiles, 3):
-        if x.b > middle.b > y.b:
-            listed = all(
-                _joins(_gap(text, before[-1], after[0]))
-                for text, order in ((a, (x.a, middle.a, y.a)), (b, (y.b, middle.b, x.b)))
-                for before, after in pairwise(order)
+    return any(x.b > y.b and _exchanged(a, b, x, y, tiles, in_b) for x, y in combinations(tiles, 2))
+
+
+def _exchanged(a: Reading, b: Reading, x: Tile, y: Tile, in_a: list[Tile], in_b: list[Tile]) -> bool:
+    """`x` comes first in the first text, and `y` in the second."""
+    span_a, span_b = in_a[in_a.index(x) : in_a.index(y) + 1], in_b[in_b.index(y) : in_b.index(x) + 1]
+    gaps_a = [_gap(a, before.a[-1], after.a[0]) for before, after in pairwise(span_a)]
+    gaps_b = [_gap(b, before.b[-1], after.b[0]) for before, after in pairwise(span_b)]
+    if all(map(_joins, gaps_a)) and all(map(_joins, gaps_b)):
+        return False  # A list in another order.
+    if _is_figure(a, x.a) != _is_figure(a, y.a):
+        return False  # "in Boston in 1923"
+    if len(span_a) == 2 == len(span_b):
+        gap = gaps_a[0]
+        if gap != gaps_b[0]:
+            return False
+        if not gap:
+            here, there = (
+                {text.words[at[0]] for at in places} for text, places in ((a, (x.a, y.a)), (b, (x.b, y.b)))
             )
-            if not listed:
-                return True
-    return False
+            # A word that changes its form changes its part of speech, and so may move.
+            return a.language != "chinese" and here == there and not here & english.PLACES
+        # "Pizza is my favourite food"
+        return not (set(gap) <= lexicon.BE and len(in_a) == 2 and _ends(a, y.a) and _ends(b, x.b))
+    slots = (_slot(a, x.a), _slot(b, y.b)), (_slot(a, y.a), _slot(b, x.b))
+    if not any(tile in span_b for tile in span_a[1:-1]):
+        return all(here == there for here, there in slots)
+    if a.language == "chinese" and any(_is_slight(a, tile.a) for tile in (x, y)):
+        return all(here == there for here, there in slots)
+    lead = all(here.preposition == there.preposition for here, there in slots)
+    same_voice = bool(_passive(a)) == bool(_passive(b))
+    return lead or (same_voice and all(here.after == there.after for here, there in slots))
+
+
+class _Slot(NamedTuple):
+    before: str
+    preposition: str
+    after: str
+
+
+def _slot(text: Reading, places: Sequence[int]) -> _Slot:
+    heard = [at for at, word in enumerate(text.words) if word not in _UNHEARD]
+    before = next((text.tokens[at] for at in reversed(heard) if at < places[0]), None)
+    after = next((text.tokens[at].key for at in heard if at > places[-1]), "")
+    leads = before and before.part == "function" and before.key not in _JOINS | lexicon.BE | {"'s", "的"}
+    preposition = min(lexicon.ROLES.get(before.key, {before.key})) if before and leads else ""
+    return _Slot(before.key if before else "", preposition, after)
 
 
 def _gap(text: Reading, after: int, before: int) -> list[str]:
@@ -106,35 +86,43 @@ def _gap(text: Reading, after: int, before: int) -> list[str]:
 
 
 def _joins(gap: Sequence[str]) -> bool:
-    return bool(gap) and set(gap) <= lexicon.COORDINATORS | {"或", ".", "。"}
+    return not _JOINS.isdisjoint(gap) and set(gap) <= _JOINS | {"in", "on", "at", "for"}
 
 
-def _ends(text: Reading, tile: Sequence[int]) -> bool:
-    return not any(token.content for token in text.tokens[tile[-1] + 1 :])
+def _ends(text: Reading, places: Sequence[int]) -> bool:
+    return not any(token.content for token in text.tokens[places[-1] + 1 :])
 
 
-def _relations_differ(a: Reading, b: Reading, tiles: Sequence[_Tile]) -> bool:
-    """ "from Oslo" and "to Oslo"; "by 10%" and "to 10%"; "due by Friday" and "due on Friday"."""
+def _is_figure(text: Reading, places: Sequence[int]) -> bool:
+    return all(text.tokens[at].part in ("number", "mark") for at in places)
+
+
+def _is_slight(text: Reading, places: Sequence[int]) -> bool:
+    return len(places) == 1 == len(text.tokens[places[0]].text) and text.tokens[places[0]].part == "word"
+
+
+def _relations_differ(a: Reading, b: Reading, tiles: Sequence[Tile]) -> bool:
+    """From Oslo or to Oslo, by 10% or to 10%, due by Friday or on Friday."""
     places = [pair for tile in tiles for pair in zip(tile.a, tile.b, strict=True)]
     places += [
         (i, j)
         for i, x in enumerate(a.tokens)
         for j, y in enumerate(b.tokens)
-        if x.key == "date" == y.key and x.values == y.values
+        if x.part == "mark" and x.key == "date" == y.key and x.values == y.values
     ]
     for i, j in places:
         (word, first), (other_word, second) = _relation(a, i), _relation(b, j)
-        exact = a.tokens[i].part in ("number", "mark")
-        both = first | second
-        if first and second and not first & second and (exact or not both <= _LOOSE):
-            if exact or "by" not in (word, other_word):
+        figure, both = _is_figure(a, [i]), first | second
+        # Neither "after an hour" nor "by two men" is a moment.
+        counts = a.tokens[i].part == "number" and any(t.part == "word" for t in a.tokens[i + 1 : i + 2])
+        moment = figure and not counts and not a.tokens[i].values & lexicon.DURATIONS
+        if first and second and not first & second:
+            loose = any(both <= group for group in _LOOSE) or "by" in (word, other_word)
+            if "for" not in both if figure else not loose:
                 return True
-        elif bool(first) != bool(second) and exact and both <= {"before", "after", "from"}:
+        elif moment and bool(first) != bool(second) and both <= {"before", "after", "from"}:
             return True
     return False
-
-
-_LOOSE = {"to", "on", "到", "在", "向"}
 
 
 def _relation(text: Reading, at: int) -> tuple[str, frozenset[str]]:
@@ -143,47 +131,64 @@ def _relation(text: Reading, at: int) -> tuple[str, frozenset[str]]:
 
 
 class _Passive(NamedTuple):
-    patient: range
-    verb: int | None
+    """All before `turn` is the patient. English has its verb there."""
+
+    turn: int
     agent: int
 
 
 def _passive(text: Reading) -> _Passive | None:
     words = text.words
     for at, word in enumerate(words):
-        if word in chinese.PASSIVE or (word == "是" and words[-1 - (words[-1] == "。")] == "的"):
-            return _Passive(range(at), None, at + 1)
+        if word in chinese.PASSIVE:
+            return _Passive(at, at + 1)
         if word == "by":
-            verbs = [v for v in range(at) if is_participle(words[v]) and words[v] != "been"]
-            for verb in reversed(verbs):
+            for verb in reversed([v for v in range(at) if is_participle(words[v]) and words[v] != "been"]):
                 if verb == at - 1 or not english.BE.isdisjoint(words[max(verb - 2, 0) : verb]):
-                    return _Passive(range(verb), verb, at + 1)
+                    return _Passive(verb, at + 1)
     return None
 
 
-def _voice_misleads(passive: _Passive, places: dict[int, int], active: Reading) -> bool | None:
-    """In the active text the agent must come before the patient. None if they cannot be found there."""
-    patient = [places[at] for at in passive.patient if at in places]
+def _voice_misleads(a: Reading, b: Reading, tiles: Sequence[Tile]) -> bool:
+    """If one text is passive, its agent must come before its patient in the other."""
+    first, second = _passive(a), _passive(b)
+    if not (passive := first or second) or (first and second):
+        return False
+    sides = (tile if first else tile[::-1] for tile in tiles)
+    places = {here: there for own, other in sides for here, there in zip(own, other, strict=True)}
+    patient = [places[at] for at in range(passive.turn) if at in places]
     agent = next((places[at] for at in range(passive.agent, passive.agent + 3) if at in places), None)
-    if not patient or agent is None or (passive.verb is not None and passive.verb not in places):
-        return None
-    if passive.verb is None and active.tokens[agent].part != "name" and agent > patient[-1]:
-        # 是…的 also stresses a time or a place, and 被 may have no agent.
-        return None if patient[-1] + 1 == agent else not _opens_with_verb(passive, places)
-    return agent > patient[-1]
+    if not patient or agent is None:
+        return False
+    if a.language == "chinese":
+        return agent > patient[-1] + 1  # Right after the patient it is the verb: 被 may have no agent.
+    return passive.turn in places and agent > patient[-1] and not _is_figure(b if first else a, [agent])
 
 
-def _opens_with_verb(passive: _Passive, places: dict[int, int]) -> bool:
-    after = [places[at] for at in sorted(places) if at >= passive.agent]
-    return after == sorted(after)
+def _beaten(text: Reading) -> str:
+    """What comes off worse in a comparison."""
+    prefers = any(word.startswith("prefer") for word in text.words)
+    turns = [
+        at for at, word in enumerate(text.words) if word == "than" or (prefers and word in ("over", "to"))
+    ]
+    return next((token.key for at in turns[-1:] for token in text.tokens[at:] if token.content), "")
 
 
 def _subjects_exchanged(a: Reading, b: Reading) -> bool:
     """Each text opens with a party that the other has later on, whatever the verb."""
     first, second = _subject(a), _subject(b)
-    if not first or not second or first.key == second.key:
+    if not first or not second or first.key == second.key or (first.weak and second.weak and _common(a, b)):
         return False
     return first.key in b.keys and second.key in a.keys
+
+
+def _common(a: Reading, b: Reading) -> bool:
+    """Whether either opening word has its capital only there."""
+    return any(
+        token.key == text.content[0].key and token.part == "word" and token.key != "user"
+        for text, other in ((a, b), (b, a))
+        for token in other.content
+    )
 
 
 def _subject(text: Reading) -> Token | None:
@@ -192,5 +197,5 @@ def _subject(text: Reading) -> Token | None:
         return None
     token = text.content[0]
     party = token.key == "user" or token.part == "name"
-    plain = words[1] not in lexicon.COORDINATORS | {"'s", "的"} and not _passive(text)
-    return token if party and plain and "'s" not in words else None
+    plain = words[1] not in lexicon.COORDINATORS | {"的"} and "'s" not in words and not _passive(text)
+    return token if party and plain else None

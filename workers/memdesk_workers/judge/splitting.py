@@ -46,6 +46,7 @@ _HAN_GAP = regex.compile(r"(?<=\p{Han})\s+|\s+(?=\p{Han})")
 _WEEK = regex.compile("(?:(?<=[上下这每本])个)?(?:星期|礼拜)(天)?|周(天)")
 _WEEKDAY = regex.compile("((?:上上|下下|[上下本这])周)(?=[一二三四五六日末])")
 _PERCENT = regex.compile(r"百分之([\d.零一二三四五六七八九十百点]+)")
+_SECOND_HAND = regex.compile(r"(?i)\bsecond[- ]?hand\b")
 _CLITIC = regex.compile(r"(?i)(.+?)(n't|'s|'m|'re|'ve|'ll|'d)")
 _CLITICS = {"n't": "not", "'s": "'s", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 _NUMERAL = regex.compile("[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]*")
@@ -66,6 +67,7 @@ def split(text: str) -> list[Piece]:
         text = _HAN_GAP.sub("", text.translate(lexicon.SIMPLIFIED))
         text = _WEEK.sub(lambda week: "周日" if week[1] or week[2] else "周", text)
         text = _PERCENT.sub(r"\1%", _WEEKDAY.sub(r"\1周", text))
+    text = _SECOND_HAND.sub("used", text)
     pieces: list[Piece] = []
     for match in _PIECES.finditer(text):
         if han := match["han"]:
@@ -125,17 +127,19 @@ def _chinese(run: str, pieces: list[Piece]) -> None:
         numeral = _NUMERAL.match(run, at)
         last = pieces[-1].text if pieces and pieces[-1].kind == "number" else ""
         unit = next((unit for unit in ahead if unit in lexicon.UNITS), "") if last else ""
-        if last and word in _SCALES and _DECIMAL.fullmatch(last):
+        if last and not unit and word in _SCALES and _DECIMAL.fullmatch(last):
             pieces[-1] = _number(Decimal(last) * _SCALES[word])
         elif last and word in ("多", "几", "余"):
             pieces[-1] = Piece("number", f"{last}+")
         elif unit and len(unit) >= len(word) and not (pieces[-1].weak and unit in chinese.CLASSIFIERS):
             word = unit
-            pieces[-1:] = Piece("number", last), Piece("unit", lexicon.UNITS[unit])
+            pieces.append(Piece("unit", lexicon.UNITS[unit]))
         elif len(word) == 1 and word in chinese.CLASSIFIERS and (last or run[at - 1 : at] in _POINTING):
             pieces.append(Piece("word", "个"))
         elif numeral and (len(word) == 1 or len(numeral[0]) > len(word)):
             word = numeral[0]
+            if word[-1] == "千" and run[numeral.end() : numeral.end() + 1] in ("克", "米"):
+                word = word[:-1]
             pieces.append(_chinese_number(word))
         else:
             if word in chinese.FAMILIAR and len(ahead) > 1 and run[at + 1] in chinese.SURNAMES:

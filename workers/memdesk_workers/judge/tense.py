@@ -29,6 +29,10 @@ def is_past(text: Reading) -> bool:
     return _tense(text)[0] in ("past", "perfect") or not chinese.DONE.isdisjoint(text.words)
 
 
+def is_ongoing(text: Reading) -> bool:
+    return _tense(text)[0] == "ongoing"
+
+
 def _tense(text: Reading) -> tuple[str | None, str | None]:
     """The tense of the first finite verb, if one can be told, and the verb."""
     tokens, words = text.tokens, text.words
@@ -36,7 +40,7 @@ def _tense(text: Reading) -> tuple[str | None, str | None]:
         before = tokens[at - 1] if at else None
         rest = [later for later in tokens[at + 1 : at + 4] if not _is_adverb(later)]
         following, verb = (rest[0].text.lower(), rest[0].key) if rest else ("", None)
-        if word in english.LASTING or following in english.LASTING or word == "used to":
+        if word in english.LASTING or following in english.LASTING or token.key == "tense":
             return None, None
         if word in ("will", "shall") and token.part == "function":
             return "future", next((later.key for later in rest if later.content), None)

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 import typer
 
 from memdesk import Memory, Settings
-from memdesk.cli.demo import desk, gate, revert, review
+from memdesk.cli.demo import desk, gate, judge, revert, review
+from memdesk.cli.demo.models import with_working_models
 from memdesk.cli.output import note, say
 from memdesk.runtime import Runtime
 from memdesk_store.embedded import install_server
@@ -15,14 +16,13 @@ from memdesk_store.embedded import install_server
 commands = typer.Typer()
 
 # Each has a TITLE and a `play(memory)`, and goes on from what the one before it left.
-_SCENES = (gate, review, revert, desk)
+_SCENES = (gate, review, judge, revert, desk)
 
 
 @commands.command()
 def demo() -> None:
-    """Watch the gate, a worker, a revert and a desk, in a store that is then thrown away."""
+    """Watch the gate, a worker and its judge, a revert and a desk, in a store that is then thrown away."""
     server = install_server(Settings(), note)
-    note("Starting a temporary store, a worker and beat...")
     with TemporaryDirectory(prefix="memdesk-demo-") as home:
         # Both URLs are given, so that none from the environment leads to the user's own store.
         # The budget is long, so that a busy machine changes no decision.
@@ -34,6 +34,8 @@ def demo() -> None:
             gate_budget_ms=5000,
             sweep_seconds=1,
         )
+        settings = with_working_models(settings)
+        note("Starting a temporary store, a worker and beat...")
         with Runtime(settings, ("review", "beat")), Memory(settings=settings) as memory:
             for number, scene in enumerate(_SCENES, 1):
                 say()

@@ -2,14 +2,25 @@
 
 import time
 
-from memdesk import MemdeskError, Memory
+from memdesk import MemdeskError, Memory, Stats
 from memdesk.cli.output import say, table
 from memdesk.cli.views import proposals_table
+from memdesk.memory import DEFAULT_SCOPE
 
 TITLE = "A Celery worker reviews what was queued"
 
-PATIENCE_SECONDS = 60
+# The worker may have its models to load first.
+PATIENCE_SECONDS = 300
 _DUPLICATE = "Mara drinks coffee in the morning!"
+
+
+def settled(memory: Memory, scope: str = DEFAULT_SCOPE) -> Stats:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while (stats := memory.stats(scope)).pending and time.monotonic() < deadline:
+        time.sleep(0.05)
+    if stats.pending or stats.dead_letters:
+        raise MemdeskError(f"The worker did not settle the queue within {PATIENCE_SECONDS} seconds.")
+    return stats
 
 
 def play(memory: Memory) -> None:
@@ -22,12 +33,7 @@ def play(memory: Memory) -> None:
         [(receipt.decision, receipt.reason, receipt.status, _DUPLICATE)],
     )
 
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while (stats := memory.stats()).pending and time.monotonic() < deadline:
-        time.sleep(0.05)
-    if stats.pending or stats.dead_letters:
-        raise MemdeskError(f"The worker did not settle the queue within {PATIENCE_SECONDS} seconds.")
-
+    stats = settled(memory)
     say()
     say(f"The worker reviewed {stats.reviewed} memories, and the queue is empty:")
     rows = {row.id: row for row in memory.rows(status=None)}
@@ -39,5 +45,5 @@ def play(memory: Memory) -> None:
     table(("decision", "reason", "status", "text"), lines)
     if proposals := memory.proposals():
         say()
-        say("Close pairs that no rule can settle stay apart, and are left to a person:")
+        say("Pairs that cannot both be true stay active, and are left to a person:")
         proposals_table(proposals)

@@ -3,7 +3,7 @@
 from memdesk_gate.words import listed
 
 MARKS = {
-    "negation": "not no never without neither nor non",
+    "negation": "not no never without neither nor non untrue deny denies denied",
     "modality": """
         can able_to know_how_to knows_how_to allowed_to permitted_to capable_of could,
         must have_to has_to had_to need_to needs_to required_to required mandatory obliged_to
@@ -16,15 +16,21 @@ MARKS = {
         considering considers thinking_of thinking_about, try_to tries_to tried_to trying_to attempted_to,
         decided decides, promised promises, refused refuses, pretend pretends pretended, forgot_to,
         allegedly reportedly supposedly rumour rumor rumoured rumored claim claims claimed,
+        says according_to said say told stated announced reported confirmed,
+        becoming training_to studying_to learning_to, optional, recommended suggested advised,
         think thinks believe believes suspects, wrongly falsely mistakenly false
     """,
-    "condition": "if provided_that as_long_as in_case when whenever, unless, except apart_from, or either nor",
+    "condition": """
+        if provided_that as_long_as in_case assuming once subject_to when whenever, unless,
+        except apart_from, or either nor
+    """,
     "quantifier": """
         all every each always everyone everybody everything both per, most_of majority,
         usually normally typically generally mostly mainly most, often frequently regularly,
         sometimes occasionally, rarely seldom hardly barely, few, many lots_of a_lot_of numerous,
         only solely exclusively just, almost nearly, partly partially, again, yet, other_day,
-        temporarily, slightly mildly a_bit somewhat, severely seriously, favourite favorite best most
+        temporarily, slightly mildly a_bit somewhat, severely seriously,
+        favourite favorite best most
         preferred
     """,
     "tense": "used_to formerly previously former ex no_longer anymore",
@@ -39,8 +45,8 @@ MARKS = {
     "number": "first, half, dozen dozens, hundreds, thousands, millions",
 }
 OPTIONAL = listed("""
-    when whenever just both per need needs require requires required planning going_to most best preferred
-    regularly yet either nor
+    when whenever just both per required planning going_to most best preferred
+    regularly yet either nor said say told stated announced reported confirmed
 """)
 
 # These count only before a number.
@@ -55,11 +61,13 @@ REWRITES = """
     no one: no someone, nothing: no something, none: no, dislike: not like, dislikes: does not like,
     hate: not like, hates: does not like, avoid: not, avoids: does not, lacks: has no,
     no longer: not anymore, forbidden: not can, prohibited: not can, not allowed: not can,
-    can speak: speak, can play: play, a few: some, only child: onlychild, twice: 2 times, thrice: 3 times,
+    can speak: speak, can play: play, a few: some, only child: onlychild, only kid: onlychild,
+    failed to: did not, fails to: does not, failing to: not, other than: except, just under: under,
+    twice: 2 times, thrice: 3 times,
     once a: 1 times per, once per: 1 times per, once every: every,
     daily: every day, everyday: every day, nightly: every night, hourly: every hour, weekly: every week,
     monthly: every month, quarterly: every quarter, yearly: every year, annually: every year,
-    annual: every year, second hand: used, secondhand: used, a couple of: 2, per cent: percent,
+    annual: every year, a couple of: 2, per cent: percent,
     years old: years, year old: years, in order to: to, as well as: and, next to: near, close to: near,
     prior to: before, ahead of: before, to and from: to, there is: is, there are: are, o'clock:,
     right now: now, out of order: broken, in charge of: responsible for, in the fall: in autumn
@@ -68,7 +76,8 @@ REWRITES = """
 UNITS = """
     percent %, usd $ dollar dollars bucks, eur € euro euros, gbp £, cny ¥ yuan rmb, yen jpy, cent cents,
     kg kilo kilos kilogram kilograms, g gram grams, mg milligram milligrams, lb lbs, pound pounds,
-    oz ounce ounces, km kilometre kilometres kilometer kilometers, m metre metres meter meters,
+    oz ounce ounces, gal gallon gallons, tsp teaspoon teaspoons, tbsp tablespoon tablespoons,
+    km kilometre kilometres kilometer kilometers, m metre metres meter meters,
     cm centimetre centimetres centimeter centimeters, mm millimetre millimetres millimeter millimeters,
     mile miles mi, ft foot feet, inch inches, l litre litres liter liters, ml millilitre millilitres
     milliliters,
@@ -89,9 +98,9 @@ ARTICLES = listed("a an the this that these those some any")
 BE = listed("is are am was were be been being")
 COORDINATORS = listed("and or but , ; / & -")
 # Prepositions that put what follows in different roles.
-ROLES = (
-    "to into onto towards toward until till, from since, before by until till, after since, on at in, near"
-)
+ROLES = """
+    to into onto towards toward until till, from since, before by until till, after since, on at in, near, for
+"""
 FUNCTION = (
     ARTICLES
     | BE
@@ -103,13 +112,18 @@ FUNCTION = (
         someone somebody something my our your me us itself themselves up out off over under
     """)
 )
+# These stand before a name or after it.
+PLACES = listed("river lake mount county district region province university street island hotel")
+# These make another place of a name.
+NAME_PARTS = listed("new north south east west upper lower greater san santa saint st jr sr ii iii")
+DEMONYM_ENDINGS = ("ian", "ians", "ese", "an", "ans", "i", "is")
 SPEAKERS = listed("user i we")
 
 PAST = listed("""
     was were had did ate became began bought broke brought built came caught chose drank drew drove fed fell
     felt flew forgot fought found gave got grew heard held kept knew led left lent lost made met paid ran rode
     said sang sat saw sent slept sold spent spoke stole stood swam taught thought threw told took went woke
-    won wore wrote
+    won wore wrote quit
 """)
 PARTICIPLES = listed("""
     been begun born bought broken brought built caught chosen cut done drawn driven drunk eaten fed flown
@@ -136,11 +150,19 @@ CONTRASTS = """
     inside indoors indoor, outside outdoors outdoor
     upstairs, downstairs
     breakfast, brunch, lunch, dinner supper
-    buy purchase, sell, rent lease, borrow, lend loan, inherit
+    buy purchase acquire, sell, rent lease, borrow, lend loan, inherit
     send, receive
+    deposit, withdraw
+    include, exclude
+    grant, revoke
+    ascending, descending
+    credit, debit
+    have own possess, manage, rent, found
+    work, volunteer, intern, study
+    speak talk, understand, read, write, listen
     teach, learn study
     win, lose
-    start begin, stop quit cease give_up, finish complete end, pause suspend, resume, restart reboot
+    start begin commence, stop quit cease give_up, finish complete end, pause suspend, resume, restart reboot
     postpone delay defer, cancel call_off
     approve accept, reject decline deny, review, submit
     allow permit, block ban forbid
@@ -151,7 +173,7 @@ CONTRASTS = """
     push, pull
     upload, download
     increase rise raise grow, decrease fall drop reduce decline
-    arrive arrival, leave depart departure
+    arrive arrival land, leave depart departure
     hire, fire dismiss sack, resign, retire
     employer, employee
     landlord, tenant
@@ -163,6 +185,7 @@ CONTRASTS = """
     like love enjoy adore, need require, tolerate
     want, need require
     allergic allergy, intolerant intolerance, sensitive sensitivity
+    psychologist, psychiatrist, therapist
     vegetarian, vegan, pescatarian
     teacher, professor, lecturer, tutor, student, principal
     doctor physician, nurse, surgeon, dentist, pharmacist, vet veterinarian
@@ -202,16 +225,20 @@ SYNONYMS = """
     shop, speak talk, photo picture photograph, sofa couch, jump leap, sea ocean, film movie, customer client,
     afraid scared fear frightened, lawyer attorney, parcel package, eat consume, move relocate,
     fix repair resolve, job occupation profession, holiday vacation, glasses spectacles eyeglasses,
-    folder directory, config configuration, repo repository, bug defect, begin commence, ask request,
+    folder directory, config configuration, repo repository, bug defect, ask request,
     use utilise utilize, cost price, prefer preference favour, expire time_out, maths math mathematics,
     road roadway street, people person, football soccer, trip journey, company firm, ill sick, gift,
     colour color, centre center, organise organize, theatre theater, programme program, rubbish trash garbage,
-    forest woods, rock stone, plane airplane aeroplane aircraft, rabbit bunny, lead head, perform do
+    forest woods, rock stone, plane airplane aeroplane aircraft, rabbit bunny,
+    lead head, teen teenage, perform do,
+    publish release, establish create, earthquake quake, kill die dead,
+    strong powerful, happy glad, smart clever,
+    workout exercise, mobile cell cellphone, hobby pastime, fridge refrigerator, tv television
 """
 
 # Words that add nothing when the rest is the same.
 LIGHT = listed("""
-    located situated go goes get gets got take takes make makes piece kind type currently called named
+    located situated go goes get gets got take takes make makes piece kind type currently called named job
 """)
 # A thing has one of these at a time, so a second value contradicts the first.
 ATTRIBUTES = listed("""
