@@ -6,6 +6,7 @@ from memdesk_store.keys import BROKER_PREFIX, scope_keys
 from memdesk_workers.broker import REVIEW_QUEUE
 from tests.gate.outages import eventually, patient
 from tests.gate.test_outage import OUTAGES
+from tests.support.servers import Server
 from tests.workers.test_processes import finished, queue_a_merge
 
 REFUSALS = {"full": "maxmemory", "read-only": "read only", "short of replicas": "NOREPLICAS"}
@@ -75,3 +76,19 @@ def test_one_sweep_makes_good_a_lost_wake_up_so_that_the_next_is_sent(celery_set
         eventually(lambda: memory.stats().reviewed == 1)
         memory.ingest("用户养了一只橘猫")
         eventually(lambda: memory.stats().reviewed == 2)
+
+
+def test_a_task_that_meets_an_outage_sends_its_worker_no_traceback(launch, server, tmp_path):
+    """Celery drops a result that is half read when the broker goes, and never uses that pool child again."""
+    with Server(tmp_path / "broker") as broker:
+        settings = {"url": server.url, "broker_url": broker.url, "sweep_seconds": 0.2}
+        worker = launch("worker", **settings)
+        launch("beat", **settings)
+        eventually(lambda: finished(worker, "sweep"))
+        server.kill()
+        eventually(lambda: "cut short" in worker.logs() or "Traceback" in worker.logs())
+        assert "Traceback" not in worker.logs()
+        server.start()
+        with patient(server.url, broker_url="memory://") as memory:
+            queue_a_merge(memory)
+            assert eventually(lambda: memory.stats().skipped) == 1

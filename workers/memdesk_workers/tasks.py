@@ -1,14 +1,19 @@
 """Celery tasks. A scope travels as its digest, so no message shows a name or a text."""
 
 import logging
+from collections.abc import Callable
 from contextlib import closing
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from celery.exceptions import OperationalError
 
 from memdesk_desk import summarisers
 from memdesk_desk.compress import compress as compress_desk
 from memdesk_desk.session import Session
 from memdesk_gate.intake import Intake
 from memdesk_store import desks, work
-from memdesk_store.errors import ConflictError, NotFoundError, SummariserError
+from memdesk_store.errors import ConflictError, NotFoundError, StoreUnavailableError, SummariserError
 from memdesk_store.keys import ScopeKeys
 from memdesk_workers.app import app
 from memdesk_workers.context import court, settings, store, vectors
@@ -22,8 +27,30 @@ logger = logging.getLogger("memdesk.workers")
 # A task with more to do goes to the back of the queue after this long, so that one scope starves no other.
 _TURN_SECONDS = 2
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _ends_quietly_in_an_outage(task: Callable[P, T]) -> Callable[P, T | None]:
+    """Pending work stays in the store for the next sweep.
+
+    Failing could also stop the worker for good. A traceback is so large that it crosses the pipe from the
+    pool child in parts, and if Celery loses the broker between two of them, it waits for the child for ever.
+    """
+
+    @wraps(task)
+    def run(*args: P.args, **kwargs: P.kwargs) -> T | None:
+        try:
+            return task(*args, **kwargs)
+        except (StoreUnavailableError, OperationalError) as error:
+            logger.warning("The %s task was cut short: %s", task.__name__, error)
+            return None
+
+    return run
+
 
 @app.task(name="memdesk.review", shared=False)
+@_ends_quietly_in_an_outage
 def review(scope: str, mark: str = "") -> int:
     # First, so that a write which this turn may miss sends a wake-up of its own.
     work.end_waking(store(), ScopeKeys(scope), mark)
@@ -35,6 +62,7 @@ def review(scope: str, mark: str = "") -> int:
 
 
 @app.task(name="memdesk.embed", shared=False)
+@_ends_quietly_in_an_outage
 def embed(scope: str) -> None:
     keys = ScopeKeys(scope)
     if model := vectors():
@@ -52,12 +80,14 @@ def _queue_embedding(scope: ScopeKeys) -> None:
 
 
 @app.task(name="memdesk.tidy", shared=False)
+@_ends_quietly_in_an_outage
 def tidy(scope: str, run_id: str) -> None:
     if tidy_for(store(), settings(), ScopeKeys(scope), run_id, _TURN_SECONDS, vectors(), court()):
         tidy.delay(scope, run_id)
 
 
 @app.task(name="memdesk.compress", shared=False)
+@_ends_quietly_in_an_outage
 def compress(scope: str, desk: str) -> None:
     if names := desks.names(store(), ScopeKeys(scope), desk):
         try:
@@ -68,6 +98,7 @@ def compress(scope: str, desk: str) -> None:
 
 
 @app.task(name="memdesk.nightly", shared=False)
+@_ends_quietly_in_an_outage
 def nightly() -> int:
     run_id = begin_night_if_due(store(), settings())
     scopes = work.take_due(store(), "untidy", settings().lease_seconds)
@@ -77,6 +108,7 @@ def nightly() -> int:
 
 
 @app.task(name="memdesk.sweep", shared=False)
+@_ends_quietly_in_an_outage
 def sweep() -> int:
     """Finds what is overdue: reviews, TTLs, a missed or broken-off tidy, and this machine's spool."""
     scopes = work.take_due(store(), "due", min(settings().lease_seconds, 3 * settings().sweep_seconds))
