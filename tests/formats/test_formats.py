@@ -1,0 +1,82 @@
+"""What each released format stored must open whole. The folders beside this file are never made again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from memdesk import ErasedError
+from memdesk.cli import main
+from memdesk.langgraph import MemdeskStore
+from memdesk.tokens import Tokens
+from memdesk_store.keys import FORMAT
+from tests.formats.views import as_then, view
+from tests.gate.outages import patient
+from tests.support.chats import is_valid, say
+from tests.support.checks import assert_sound
+from tests.support.servers import Server
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def folder(request):
+    return Path(__file__).parent / str(request.param)
+
+
+@pytest.fixture
+def seen(folder):
+    return json.loads((folder / "seen.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def old(folder, tmp_path):
+    shutil.copy(folder / "dump.rdb", tmp_path)
+    with Server(tmp_path) as server, patient(server.url) as memory:
+        yield memory
+
+
+def assert_whole(memory, seen):
+    assert memory.scopes() == list(seen["scopes"])
+    assert as_then(view(memory), seen["scopes"]) == seen["scopes"]
+    assert MemdeskStore(memory).get(("kim",), "drink").value == {"text": "Kim likes tea."}
+
+    assert memory.ingest("Mara  keeps bees!").survivor_id == "longer"
+    assert memory.ingest("周末把发票放进了D盘。", "{小林}:1").survivor_id == "invoice"
+    assert memory.ingest("Omar drives a van.").survivor_id == "banned"
+    with pytest.raises(ErasedError):
+        memory.ingest("The gate code is 4471.", id="forgotten")
+    assert memory.review() >= 1
+    assert memory.revert("reworded").status == memory.revert("nine").status == "active"
+    desk = memory.desk("chat", create=False)
+    desk.append(say("user", "And hive 6?"))
+    assert is_valid(desk.messages())
+    assert "Hive H0 is heavy." in desk.recall(desk.find("H0")[0].ref).text
+    for scope in memory.scopes():
+        assert_sound(memory, scope)
+
+
+def test_an_old_store_opens_whole_and_takes_writes(old, seen):
+    assert Tokens(old).grant_for(seen["token"]).scopes == ["default"]
+    assert_whole(old, seen)
+
+
+def test_an_old_export_is_restored_whole(folder, seen, memory):
+    with (folder / "export.jsonl").open(encoding="utf-8") as lines:
+        memory.restore(map(json.loads, lines))
+    assert_whole(memory, seen)
+
+
+def test_an_old_spool_is_replayed(folder, old):
+    old.settings.home.mkdir(exist_ok=True)
+    shutil.copy(folder / "spool.sqlite3", old.settings.home)
+    assert old.drain_spool(any_store=True) == 2
+    assert (old.get("spooled copy").survivor_id, old.get("ten").status) == ("longer", "superseded")
+    assert old.get_many(["unsaid"]) == []
+
+
+def test_old_desk_files_are_imported(folder, seen, memory, url, monkeypatch):
+    monkeypatch.setenv("MEMDESK_URL", url)
+    with pytest.raises(SystemExit, match="0"):
+        main(["desk", "import", str(folder / "desks")])
+    then = seen["scopes"]["default"]["desks"]["chat"]["big"]
+    assert as_then(memory.desk("chat", create=False).big_desk().model_dump(), then) == then
