@@ -1,11 +1,14 @@
 """The guards and the rules for contradictions, which need no model."""
 
+from itertools import combinations
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memdesk_workers.judge.hearing import Case, outcome
 from memdesk_workers.judge.interface import Judgement
+from tests.gate.case_files import groups
 from tests.support.pairs import pairs_in
 
 
@@ -39,11 +42,18 @@ def test_a_judge_that_agrees_to_everything_cannot_merge_these(kind):
         ("用戶喜歡喝茶。", "用戶沒有喝茶。", "negation"),
         ("User has hypertension.", "User has hypotension.", "spelling"),
         ("User has a cat.", "User has cats.", "plural"),
+        ("用户已经辞职了。", "用户已经辞职了。这是误传。", "addition"),
+        ("User is diabetic.", "The father of the user is diabetic.", "addition"),
         ("User swims on Monday and rows on Friday.", "User rows on Monday and swims on Friday.", "roles"),
     ],
 )
 def test_each_difference_is_named(first, second, objection):
     assert Case((first, second), {}).pair.objection == objection
+
+
+def test_the_judge_cannot_merge_what_the_gate_keeps_apart_for_its_spelling():
+    pairs = [pair for group in groups("distinct.txt") for pair in combinations(group, 2)]
+    assert [pair for pair in pairs if action(*pair, Judgement("same")) == "merge"] == []
 
 
 @pytest.mark.parametrize("name", ["tuning_same", "captions_same"])

@@ -244,6 +244,19 @@ def _plurals(pair: Pair) -> bool:
     )
 
 
+def _wrapped(pair: Pair) -> bool:
+    """One text is the other and something before or after it, which may deny it or say whom it is about."""
+
+    def spelt(text: Reading) -> str:
+        words = (token.text for token in text.tokens if token.content or token.text[0].isalnum())
+        return f" {' '.join(words).lower()} "
+
+    return any(
+        spelt(other) in spelt(text) and any(token.key not in lexicon.LIGHT for token in own)
+        for (text, other), own in zip(pair.both_ways, pair.own, strict=True)
+    )
+
+
 _GUARDS: tuple[tuple[str, Callable[[Pair], bool]], ...] = (
     ("negation", _negation),
     ("number", _numbers),
@@ -257,6 +270,7 @@ _GUARDS: tuple[tuple[str, Callable[[Pair], bool]], ...] = (
     ("question", lambda pair: pair.a.question != pair.b.question),
     ("quantifier", _scope),
     ("quantifier", _some),
+    ("addition", _wrapped),
     ("opposite", _opposites),
     ("spelling", _lookalikes),
     ("plural", _plurals),

@@ -15,7 +15,7 @@ from memdesk_workers.judge.reading import Reading
 from memdesk_workers.judge.tense import is_ongoing
 
 MAX_CHARS = 1_000
-_LOOSE_TOKENS, _SHORT_TOKENS = 6, 6
+_LOOSE_TOKENS, _SHORT_TOKENS, _CLAUSE_TOKENS = 6, 6, 10
 
 # The score that a merge needs, by how the words differ. Models are most gullible about one swapped word.
 _SAME_WORDS, _REWORDED, _ONE_WORD, _NEVER = 0.5, 0.75, 0.97, float("inf")
@@ -64,6 +64,8 @@ class Case:
         a, b = self.pair.a, self.pair.b
         if a.language != b.language or a.language == "other":
             return _NEVER  # The guards cannot read it.
+        if _only_the_surface_differs(a, b):
+            return _NEVER  # The gate saw meaning in their case, spacing or punctuation, and models do not.
         if self.same_words:
             here, there = (set(text.words) & lexicon.ROLES.keys() for text in (a, b))
             return _REWORDED if here - there and there - here else _SAME_WORDS
@@ -72,9 +74,9 @@ class Case:
             # The default model lets two characters be added to a short note, whatever they say.
             return _NEVER if len(first + second) > 1 else _REWORDED
         if len(first) == 1 == len(second) and sum(map(len, self.pair.own)) == 2:
-            # One character is all that parts most Chinese names, and many kinds of thing.
-            lone = a.language == "chinese" and len(first[0].key) == 1 == len(second[0].key)
-            return _NEVER if lone else _REWORDED if _is_scene(a) and _is_scene(b) else _ONE_WORD
+            return (
+                _REWORDED if _is_scene(a) and _is_scene(b) else _bar_for_one_word(first[0].key, second[0].key)
+            )
         return _REWORDED
 
 
@@ -129,6 +131,21 @@ def outcome(case: Case, judgement: Judgement | None) -> Outcome:
     return Outcome("keep", case.pair.objection or relation or "unjudged")
 
 
+def _bar_for_one_word(first: str, second: str) -> float:
+    # One character is all that parts most Chinese names, and many kinds of thing.
+    lone = len(first) == 1 == len(second)
+    # The lists give the synonyms of both, and neither is among the other's.
+    known = first in lexicon.FAMILIES and second in lexicon.FAMILIES
+    return _NEVER if lone or known else _ONE_WORD
+
+
+def _only_the_surface_differs(a: Reading, b: Reading) -> bool:
+    """In a long sentence, commas and the like are a matter of style."""
+    first, second = a.text.casefold(), b.text.casefold()
+    same_letters = [*filter(str.isalnum, first)] == [*filter(str.isalnum, second)]
+    return first.split() == second.split() or (same_letters and len(a.content) <= _CLAUSE_TOKENS)
+
+
 def _is_scene(text: Reading) -> bool:
     """What someone unnamed is doing just now. Its wording matters less than that of a standing fact."""
     named = any(token.key == "user" or token.part in ("name", "literal") for token in text.content)
@@ -136,7 +153,9 @@ def _is_scene(text: Reading) -> bool:
 
 
 def _differing(first: str, second: str) -> Texts:
-    a, b = _SENTENCES(first), _SENTENCES(second)
+    a, b = (
+        [sentence for sentence in _SENTENCES(text) if sentence.strip()] or [text] for text in (first, second)
+    )
     for end in (0, -1):
         while min(len(a), len(b)) > 1 and a[end].strip() == b[end].strip():
             del a[end], b[end]
