@@ -6,6 +6,7 @@ from memdesk_workers.judge import lexicon
 from memdesk_workers.judge.guards import Pair
 from memdesk_workers.judge.reading import Reading, Token
 from memdesk_workers.judge.tense import is_past
+from memdesk_workers.judge.words import english
 
 _VALUES = frozenset(["number", "unit", "date", "name", "identifier", "opposite", "spelling"])
 # A value is a word or two, or a few characters.
@@ -38,7 +39,7 @@ def conflict(pair: Pair) -> Conflict | None:
     figures = found & {"number", "unit", "date"}
     if figures and all(token.part == "number" for token in first + second):
         return None if _numbered(pair.a, first) else Conflict(min(figures), 0.9 - doubt)
-    if attribute and not figures and {token.part for token in first} & {token.part for token in second}:
+    if attribute and not figures and _place(pair.a, first) == _place(pair.b, second):
         return Conflict("value", 0.9 - doubt)
     if len(shared) < 2 or figures or len(first) != 1 or len(second) != 1:
         return None
@@ -67,6 +68,13 @@ def _same_subject(pair: Pair) -> bool:
         if not text.content or text.content[0] in own or any(token.key in lexicon.KIN for token in own):
             return False
     return True
+
+
+def _place(text: Reading, value: list[Token]) -> str:
+    """What leads to a value. "Works at a zoo" does not contradict "works as a vet", or "works alone"."""
+    before = text.tokens[: text.tokens.index(value[0])] if value else []
+    last = next((token.key for token in reversed(before) if token.key not in english.ARTICLES), "")
+    return "at" if last in ("in", "on", "for") else last
 
 
 def _numbered(text: Reading, own: list[Token]) -> bool:

@@ -244,6 +244,29 @@ def _plurals(pair: Pair) -> bool:
     )
 
 
+def _liking(pair: Pair) -> bool:
+    first, second = (
+        {*text.keys, *map(lexicon.stem, text.words)} & lexicon.LIKING for text in (pair.a, pair.b)
+    )
+    return bool(first) != bool(second) and "like" in first | second
+
+
+def _word_class(pair: Pair) -> bool:
+    """One stem as two things: office and officer; "likes fish" and "likes to fish"."""
+    for text, other in pair.both_ways:
+        for before, word in pairwise(other.words):
+            if (
+                before in english.ARTICLES
+                and word.endswith("e")
+                and f"{word}r" in {*text.words} - {*other.words}
+            ):
+                return True
+            verb = ("to", word) in pairwise(text.words) and "like" in text.keys
+            if verb and lexicon.SENSES.get((lexicon.stem(before),)) == "like":
+                return True
+    return False
+
+
 def _wrapped(pair: Pair) -> bool:
     """One text is the other and something before or after it, which may deny it or say whom it is about."""
 
@@ -271,6 +294,8 @@ _GUARDS: tuple[tuple[str, Callable[[Pair], bool]], ...] = (
     ("quantifier", _scope),
     ("quantifier", _some),
     ("addition", _wrapped),
+    ("modality", _liking),
+    ("spelling", _word_class),
     ("opposite", _opposites),
     ("spelling", _lookalikes),
     ("plural", _plurals),

@@ -12,13 +12,16 @@ from memdesk_workers.judge.court import Court
 from memdesk_workers.judge.guards import Pair
 from memdesk_workers.judge.interface import Judgement, Texts
 from memdesk_workers.judge.reading import Reading
+from memdesk_workers.judge.roles import reordered
 from memdesk_workers.judge.tense import is_ongoing
 
 MAX_CHARS = 1_000
-_LOOSE_TOKENS, _SHORT_TOKENS, _CLAUSE_TOKENS = 6, 6, 10
+_TERSE_TOKENS, _LOOSE_TOKENS, _SHORT_TOKENS, _CLAUSE_TOKENS = 4, 6, 6, 10
 
 # The score that a merge needs, by how the words differ. Models are most gullible about one swapped word.
 _SAME_WORDS, _REWORDED, _ONE_WORD, _NEVER = 0.5, 0.75, 0.97, float("inf")
+# So are they about a long sentence in another order, and a note of so few words that each is weighty.
+_SHUFFLED, _TERSE = 0.98, 0.9
 # A pair that falls short is worth a person's time from here.
 _WORTH_A_LOOK = 0.5
 
@@ -66,6 +69,8 @@ class Case:
             return _NEVER  # The guards cannot read it.
         if _only_the_surface_differs(a, b):
             return _NEVER  # The gate saw meaning in their case, spacing or punctuation, and models do not.
+        if a.language == "english" and len(a.content) > _CLAUSE_TOKENS and reordered(a, b):
+            return _SHUFFLED
         if self.same_words:
             here, there = (set(text.words) & lexicon.ROLES.keys() for text in (a, b))
             return _REWORDED if here - there and there - here else _SAME_WORDS
@@ -77,7 +82,8 @@ class Case:
             return (
                 _REWORDED if _is_scene(a) and _is_scene(b) else _bar_for_one_word(first[0].key, second[0].key)
             )
-        return _REWORDED
+        terse = max(len(a.content), len(b.content)) <= _TERSE_TOKENS and a.language == "english"
+        return _TERSE if terse and not _is_scene(a) else _REWORDED
 
 
 class Hearing:
@@ -134,9 +140,7 @@ def outcome(case: Case, judgement: Judgement | None) -> Outcome:
 def _bar_for_one_word(first: str, second: str) -> float:
     # One character is all that parts most Chinese names, and many kinds of thing.
     lone = len(first) == 1 == len(second)
-    # The lists give the synonyms of both, and neither is among the other's.
-    known = first in lexicon.FAMILIES and second in lexicon.FAMILIES
-    return _NEVER if lone or known else _ONE_WORD
+    return _NEVER if lone else _ONE_WORD
 
 
 def _only_the_surface_differs(a: Reading, b: Reading) -> bool:

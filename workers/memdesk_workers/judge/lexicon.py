@@ -94,6 +94,7 @@ PERIODS = _keys(english.PERIODS, chinese.PERIODS)
 DURATIONS = frozenset(["ms", "s", "min", "h", "day", "week", "month", "year"])
 LIGHT = _keys(english.LIGHT, chinese.LIGHT)
 ATTRIBUTES = _keys(english.ATTRIBUTES, chinese.ATTRIBUTES)
+LIKING = _keys(english.LIKING)
 MANY = _keys(english.MANY, chinese.MANY)
 KIN = frozenset(key for key, held in FAMILIES.items() if held & (FAMILIES["mother"] | FAMILIES["妈妈"]))
 OPPOSITES = [_keys(frozenset(group)) for group in _groups(f"{english.OPPOSITES},{chinese.OPPOSITES}")]

@@ -28,11 +28,29 @@ def swapped(a: Reading, b: Reading, own: tuple[list[Token], list[Token]]) -> boo
     first, second = _beaten(a), _beaten(b)
     if first != second and {first, second} <= a.keys & b.keys:
         return True
+    if a.language == "english" and any(_changes_head(a, b, tile) for tile in tiles):
+        return True
     if len(own[0]) == 1 == len(own[1]) and a.language != "chinese":
         # One word in place of another is taken for its synonym, which must not swap either.
         tiles = sorted([*tiles, Tile([a.tokens.index(own[0][0])], [b.tokens.index(own[1][0])])])
     in_b = sorted(tiles, key=lambda tile: tile.b)
     return any(x.b > y.b and _exchanged(a, b, x, y, tiles, in_b) for x, y in combinations(tiles, 2))
+
+
+def _changes_head(a: Reading, b: Reading, tile: Tile) -> bool:
+    """One word describes another thing: "a black cat and a dog", "a cat and a black dog"."""
+    heads = [
+        token.key
+        for text, places in ((a, tile.a), (b, tile.b))
+        for token in text.tokens[places[0] + 1 : places[0] + 2]
+        if token.part in ("word", "name") and places[0] and text.tokens[places[0]].key != "user"
+    ]
+    same_word = len(tile.a) == 1 and a.words[tile.a[0]] == b.words[tile.b[0]] and not _is_figure(a, tile.a)
+    return same_word and len({*heads} & a.keys & b.keys) == 2 and a.words[tile.a[0]] not in english.PLACES
+
+
+def reordered(a: Reading, b: Reading) -> bool:
+    return any(x.b > y.b for x, y in pairwise(tile(a, b)))
 
 
 def _exchanged(a: Reading, b: Reading, x: Tile, y: Tile, in_a: list[Tile], in_b: list[Tile]) -> bool:
@@ -118,6 +136,11 @@ def _relations_differ(a: Reading, b: Reading, tiles: Sequence[Tile]) -> bool:
         moment = figure and not counts and not a.tokens[i].values & lexicon.DURATIONS
         if first and second and not first & second:
             loose = any(both <= group for group in _LOOSE) or "by" in (word, other_word)
+            # "from a peanut allergy" is not from peanuts.
+            heads = [
+                t.key for text, at in ((a, i), (b, j)) for t in text.tokens[at + 1 : at + 2] if t.content
+            ]
+            loose = loose or (a.tokens[i].part == "word" and len(heads) == 1 and a.language == "english")
             if "for" not in both if figure else not loose:
                 return True
         elif moment and bool(first) != bool(second) and both <= {"before", "after", "from"}:
@@ -177,7 +200,7 @@ def _beaten(text: Reading) -> str:
 def _subjects_exchanged(a: Reading, b: Reading) -> bool:
     """Each text opens with a party that the other has later on, whatever the verb."""
     first, second = _subject(a), _subject(b)
-    if not first or not second or first.key == second.key or (first.weak and second.weak and _common(a, b)):
+    if not first or not second or first.key == second.key or _common(a, b):
         return False
     return first.key in b.keys and second.key in a.keys
 

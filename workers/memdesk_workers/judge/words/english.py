@@ -157,7 +157,7 @@ CONTRASTS = """
     grant, revoke
     ascending, descending
     credit, debit
-    have own possess, manage, rent, found
+    have own possess, manage, rent, found, foster
     work, volunteer, intern, study
     speak talk, understand, read, write, listen
     teach, learn study
@@ -209,6 +209,7 @@ CONTRASTS = """
     walk stroll, run jog, swim, cycle, drive, fly
     sit, stand, lie, kneel
     cut slice chop dice, peel, grate
+    knit, sew, crochet, weave
     boil, fry, bake, grill, roast, steam
     laugh, cry, scream shout yell, smile, sing
     watch, play, hold, coach
@@ -233,13 +234,15 @@ SYNONYMS = """
     lead head, teen teenage, perform do,
     publish release, establish create, earthquake quake, kill die dead,
     strong powerful, happy glad, smart clever,
-    workout exercise, mobile cell cellphone, hobby pastime, fridge refrigerator, tv television
+    exercise workout work_out, mobile cell cellphone, hobby pastime, fridge refrigerator, tv television
 """
 
 # Words that add nothing when the rest is the same.
 LIGHT = listed("""
     located situated go goes get gets got take takes make makes piece kind type currently called named job
 """)
+# To like doing something is not to do it.
+LIKING = listed("like prefer fond favourite favorite want fan keen hobby passion interested")
 # A thing has one of these at a time, so a second value contradicts the first.
 ATTRIBUTES = listed("""
     live reside home address name age birthday born favourite job work employ manager wife husband married
