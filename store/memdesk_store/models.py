@@ -93,8 +93,8 @@ class AuditEntry(Model):
 
 
 class Proposal(Model):
-    """A pair left to a person. Accepted, "merge" merges the row into the target, which is the older one,
-    and "replace" has the row supersede the target."""
+    """A pair left to a person. The row is the one that was said last. Accepted, "merge" merges it into the
+    target, and "replace" has it supersede the target."""
 
     id: str
     kind: Literal["merge", "replace"]

@@ -1,11 +1,12 @@
 """Pairs left to a person."""
 
 import json
+from collections.abc import Sequence
 from hashlib import blake2b
 
 from memdesk_store import rows
 from memdesk_store.audit import pairs
-from memdesk_store.errors import NotFoundError
+from memdesk_store.errors import ConflictError, NotFoundError
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.models import Proposal, from_micros
 from memdesk_store.store import Store
@@ -17,6 +18,39 @@ def proposal_id(row_id: str, target_id: str) -> str:
 
 def open_proposals(store: Store, scope: ScopeKeys) -> list[Proposal]:
     """The likeliest first."""
+    return in_time_order(store, scope, as_stored(store, scope))
+
+
+def in_time_order(store: Store, scope: ScopeKeys, found: Sequence[Proposal]) -> list[Proposal]:
+    """Turn each pair so that its row is the one that was said last.
+
+    This is worked out on every read, as either text may be said again while the proposal is open. Turning
+    a pair changes its id, so a replacement is never made the other way round from how it was shown.
+    """
+    ids = list({id for each in found for id in (each.row_id, each.target_id)})
+    said = {row.id: row.last_said for row in rows.read_groups(store, scope, ids)}
+    return [
+        _turned(each)
+        if each.row_id in said and said[each.row_id] < said.get(each.target_id, said[each.row_id])
+        else each
+        for each in found
+    ]
+
+
+def _turned(proposal: Proposal) -> Proposal:
+    return proposal.model_copy(
+        update={
+            "id": proposal_id(proposal.target_id, proposal.row_id),
+            "row_id": proposal.target_id,
+            "text": proposal.target_text,
+            "target_id": proposal.row_id,
+            "target_text": proposal.text,
+        }
+    )
+
+
+def as_stored(store: Store, scope: ScopeKeys) -> list[Proposal]:
+    """The likeliest first, each with the row that arrived later as its row."""
     ranking, details = map(
         pairs,
         store.pipeline(
@@ -51,10 +85,14 @@ def resolve(store: Store, scope: ScopeKeys, id: str, answer: str | None) -> str:
 
     Returns the id of the row that stays active.
     """
-    for pair, detail in pairs(store.call("HGETALL", scope["proposals"])).items():
-        row_id, target_id = pair.split("\n")
-        if proposal_id(row_id, target_id) == id:
-            answer = answer or str(json.loads(detail)["kind"])
-            store.run("resolve", scope, row_id, target_id, answer)
-            return str(target_id if answer == "merge" else row_id)
+    named = [each for each in as_stored(store, scope) if id in (each.id, _turned(each).id)]
+    for proposal in in_time_order(store, scope, named):
+        answer = answer or proposal.kind
+        if proposal.id != id and answer == "replace":
+            raise ConflictError(
+                f"Memory {proposal.row_id} was said later, so it would now replace {proposal.target_id}. "
+                f"If that is right, accept the proposal under its new id, {proposal.id}."
+            )
+        store.run("resolve", scope, proposal.row_id, proposal.target_id, answer)
+        return proposal.target_id if answer == "merge" else proposal.row_id
     raise NotFoundError(f"There is no open proposal with id {id} in this scope.")

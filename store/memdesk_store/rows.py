@@ -43,6 +43,11 @@ class Stored:
     def active(self) -> bool:
         return bool(self.state["status"] == "active")
 
+    @property
+    def last_said(self) -> tuple[int, int]:
+        """The time of the latest write that was read beneath it, and for ties, its place in arrival."""
+        return max((int(row.state["created"]), row.seq) for row in self.group())
+
     def group(self) -> list["Stored"]:
         """This row and all that was read beneath it, parents first."""
         rows = [self]

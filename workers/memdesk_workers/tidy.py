@@ -11,7 +11,7 @@ from memdesk_recall.vectors import Vectors
 from memdesk_store import edits, rows, work
 from memdesk_store.keys import ScopeKeys, digest, scope_keys
 from memdesk_store.models import Merge, Proposal, TidyReport
-from memdesk_store.proposals import proposal_id
+from memdesk_store.proposals import in_time_order, proposal_id
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 from memdesk_workers.examine import Examined, Rehearsal, examine
@@ -100,7 +100,7 @@ def tidy(
         note=_note(vectors, court),
         checked=checked,
         merges=merges,
-        proposals=proposals,
+        proposals=in_time_order(store, scope_keys(scope), proposals),
     )
 
 

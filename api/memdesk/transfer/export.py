@@ -33,7 +33,7 @@ def _lines(store: Store, scope: str, keys: ScopeKeys) -> Iterator[Line]:
         yield format.BanLine(scope=scope, fingerprints=pair)
     for id, audit_id in transfer.forgotten(store, keys):
         yield format.ForgottenLine(scope=scope, id=id, audit_id=audit_id or None)
-    for proposal in proposals.open_proposals(store, keys):
+    for proposal in proposals.as_stored(store, keys):
         yield format.ProposalLine(scope=scope, **proposal.model_dump(exclude={"id", "text", "target_text"}))
     for session in desks.sessions(store, keys):
         if desk := copy_of(desks.DeskStore(store, scope, session)):

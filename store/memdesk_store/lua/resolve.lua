@@ -4,7 +4,9 @@
 local row_id, target_id, answer = ARGV[1], ARGV[2], ARGV[3]
 
 -- A proposal is dropped when either row stops being active, so one that is still here has both.
+-- It is stored in order of arrival, and answered in order of time.
 local pair = row_id .. '\n' .. target_id
+if call('HEXISTS', K.proposals, pair) == 0 then pair = target_id .. '\n' .. row_id end
 if call('HEXISTS', K.proposals, pair) == 0 then return refuse('NOTFOUND', 'The proposal is no longer open.') end
 local row, target = load(row_id), load(target_id)
 
