@@ -116,6 +116,7 @@ class AsyncMemory:
     scopes = awaited(Memory.scopes)
     revert = awaited(Memory.revert)
     forget = awaited(Memory.forget)
+    forgotten_with = awaited(Memory.forgotten_with)
     discard = awaited(Memory.discard)
     restore = awaited(Memory.restore)
     forget_scope = awaited(Memory.forget_scope)

@@ -224,8 +224,15 @@ class Memory:
         return self.get(edits.revert(self._store, self._open(scope), check_id(id)), scope)
 
     def forget(self, id: str, scope: str = DEFAULT_SCOPE) -> Forgotten:
-        """Erase a row, the rows that say the same, and all merged beneath them. It cannot be undone."""
+        """Erase a row, the rows that say the same, and all merged beneath them. It cannot be undone.
+
+        That includes a shorter memory that it absorbed. To keep one, `revert` it first, or use `discard`.
+        """
         return self._intake.forget(check_scope(scope), check_id(id))
+
+    def forgotten_with(self, id: str, scope: str = DEFAULT_SCOPE) -> list[Row]:
+        """A row for each other text that `forget(id)` would erase. It changes nothing."""
+        return self.get_many(edits.forgotten_with(self._store, self._open(scope), check_id(id)), scope)
 
     def discard(self, id: str, scope: str = DEFAULT_SCOPE) -> None:
         """Erase this one write, as the end of a TTL does. Its copies, and rows that it absorbed, stay."""

@@ -29,6 +29,11 @@ def forget(store: Store, scope: ScopeKeys, id: str, fp: str = "", at: int | None
             return Forgotten(erased=erased, kept=kept)
 
 
+def forgotten_with(store: Store, scope: ScopeKeys, id: str) -> list[str]:
+    """A row for each other text that `forget` would erase."""
+    return list(store.run("forget", scope, id, "", "", "", "preview"))
+
+
 def discard(store: Store, scope: ScopeKeys, id: str) -> None:
     store.run("discard", scope, id)
 

@@ -163,6 +163,7 @@ def test_a_memory_is_found_replaced_and_forgotten(page, token, memory):
     assert (new.tags, new.metadata) == (["hobby"], {"note": HTML})
 
     button(page, "Forget").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
     page.keyboard.press("Enter")  # The focus starts on Cancel.
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert memory.get_many([new.id], scope)
@@ -170,6 +171,15 @@ def test_a_memory_is_found_replaced_and_forgotten(page, token, memory):
     button(page.get_by_role("dialog"), "Forget").click()
     expect(page.get_by_text("Erased 1 memory.")).to_be_visible()
     assert not memory.get_many([new.id], scope)
+
+
+def test_forgetting_shows_the_other_texts_that_go_too(page, token, memory):
+    memory.ingest("User is allergic to nuts.")
+    longer = memory.ingest("User lives in Porto. User is allergic to nuts.")
+    sign_in(page, token)
+    page.evaluate("id => location.hash = `#/memories/${id}`", longer.id)
+    button(page, "Forget").click()
+    expect(page.get_by_role("dialog").locator("blockquote").last).to_have_text("User is allergic to nuts.")
 
 
 def test_a_reader_is_offered_no_change_and_a_revoked_token_ends_the_visit(page, tokens, memory, propose):

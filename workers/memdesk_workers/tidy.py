@@ -100,7 +100,7 @@ def tidy(
         note=_note(vectors, court),
         checked=checked,
         merges=merges,
-        proposals=in_time_order(store, scope_keys(scope), proposals),
+        proposals=in_time_order(store, keys, proposals),
     )
 
 

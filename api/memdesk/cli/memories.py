@@ -2,15 +2,16 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any, Literal
 
 import typer
 
-from memdesk import InvalidInputError, MemdeskError, Memory, Record, Row
+from memdesk import InvalidInputError, MemdeskError, Memory, Record, StoreUnavailableError
 from memdesk.cli.common import Json, MemoryId, Scope, open_scope
+from memdesk.cli.groups import group_of, tell_erased_with, tell_superseded_with
 from memdesk.cli.output import counted, fields, harmless, print_json, report, say, table
 from memdesk.cli.views import audit_table, moment, receipts_table, rows_table
 from memdesk.memory import DEFAULT_SCOPE
@@ -50,10 +51,13 @@ def ingest(
             if isinstance(outcome, MemdeskError):
                 raise outcome
             receipts.append(outcome)
-    if as_json:
-        print_json(receipts)
-    else:
-        receipts_table(receipts, texts)
+        if as_json:
+            print_json(receipts)
+        else:
+            receipts_table(receipts, texts)
+        if replaces is not None and receipts[0].status != "spooled":
+            with suppress(StoreUnavailableError):  # The write is stored, and must not look failed.
+                tell_superseded_with(memory, replaces, scope)
 
 
 @commands.command("list")
@@ -119,7 +123,7 @@ def show(id: MemoryId, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> N
     """Show a memory in full, with its group and its history."""
     with open_scope(scope) as memory:
         row = memory.get(id, scope)
-        group, history = list(_group(memory, row)), memory.history(id, scope)
+        group, history = list(group_of(memory, row)), memory.history(id, scope)
     if as_json:
         print_json(dict(row) | {"group": group, "history": history})
         return
@@ -164,7 +168,7 @@ def forget(
     scope: Scope = DEFAULT_SCOPE,
     as_json: Json = False,
 ) -> None:
-    """Erase a memory and its copies, or a whole scope. It cannot be undone."""
+    """Erase a memory with its copies and all that it absorbed, or a whole scope. It cannot be undone."""
     if everything == (id is not None):
         raise typer.BadParameter("Give either an ID or --all.")
     if id is None:
@@ -178,6 +182,7 @@ def forget(
     # Not open_scope, which needs Redis: a spooled memory can be forgotten while Redis is away.
     with Memory() as memory:
         if not yes and sys.stdin.isatty():
+            tell_erased_with(memory, id, scope)
             _confirm(f"Erase {memory.get(id, scope).text[:200]!r} and all merged into it for good?")
         result = memory.forget(id, scope)
     sentence = f"Erased {counted(len(result.erased), 'memory', 'memories')}."
@@ -214,14 +219,6 @@ def _parse_object(text: str | None, option: str) -> Any:
         return None if text is None else json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f'{option} must be JSON, such as {{"source": "chat"}}. {error}') from None
-
-
-def _group(memory: Memory, row: Row) -> Iterator[Row]:
-    ids = [row.survivor_id]
-    for id in ids:
-        member = memory.get(id, row.scope)
-        ids += member.merged_from
-        yield member
 
 
 def _confirm(question: str) -> None:

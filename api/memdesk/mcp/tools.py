@@ -75,6 +75,7 @@ class Tools:
         """Store a fact, preference or decision for later conversations.
 
         If a fact has changed, search for the old memory and pass its id as `replaces`; it is kept as history.
+        All that was merged into the old memory goes with it, so say again any part of it that still holds.
         The receipt's status is `active` for a new memory, `merged` if `survivor_id` says it already, or
         `spooled` if it is safe on disk until the store is back. All three are success: do not send it again.
         """
@@ -103,6 +104,9 @@ class Tools:
     def forget(self, context: Context[Any, Any], id: MemoryId, scope: Scope = None) -> Forgotten:
         """Erase a memory, its duplicates and all that was merged into it. This cannot be undone.
 
+        That includes any shorter memory that it contains, even one stored separately: forgetting "Lives in
+        Porto. Is allergic to nuts." also erases "Is allergic to nuts." To keep one, first call revert with
+        its id, from `merged_from`.
         Use it only when the user asks you to forget. To correct a memory, call remember with `replaces`.
         `kept` in the result names other memories that still hold the text.
         """

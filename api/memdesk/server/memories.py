@@ -92,6 +92,14 @@ def discard(memory: Mem, scope: Writing, id: Name) -> None:
     memory.discard(id, scope)
 
 
+@router.get("/memories/{id}/forgotten-with")
+def forgotten_with(
+    memory: Mem, scope: Reading, id: Name, limit: Limit = 100, cursor: Cursor = None
+) -> Page[Row]:
+    """A row for each other text that forgetting this one would erase."""
+    return paged(memory.forgotten_with(id, scope), cursor, limit)
+
+
 @router.post("/memories/{id}/revert")
 def revert(memory: Mem, scope: Writing, id: Name) -> Row:
     """Undo the row's merge or replacement, and return the row brought back."""

@@ -4,6 +4,7 @@
 --
 -- A forget that waited in a spool also gives its fingerprint, its time and its age. Its row may never
 -- have arrived, and what was written after it is spared.
+-- With a fifth argument it erases nothing, and returns the id of a row for each other text that would go.
 local id, late_fp, before, age = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 local COPIES_A_CALL = 500
 
@@ -40,6 +41,14 @@ while tops[at] do
     if head.fp and top_equivalent(head).id == tops[at].id then add_equal(head.fp) end
   end
   at = at + 1
+end
+
+if ARGV[5] then
+  local others, listed = {}, {[named.fp or id] = true}
+  for _, head in ipairs(heads) do
+    if not listed[head.fp or head.id] then listed[head.fp or head.id], others[#others + 1] = true, head.id end
+  end
+  return others
 end
 
 local erased = {}

@@ -8,6 +8,7 @@ import { eventInWords, reasonInWords, STATUSES } from "../words.js";
 
 const BRANCHES = 100;
 const EVENTS = 5;
+const ALONG = 10;
 
 export const statusBadge = (row) => h(`span.badge.${row.status}`, null, STATUSES[row.status]);
 
@@ -169,7 +170,26 @@ function revert(row, { api, refresh }) {
   });
 }
 
-function replace(row, { api, here }) {
+/** The other texts that go with a row. If they cannot be read, a toast says why and this is null. */
+async function takenAlong(row, api, heading, wanted = () => true) {
+  try {
+    const page = await api.get(path`memories/${row.id}/forgotten-with`, { limit: ALONG });
+    const others = page.items.filter(wanted);
+    if (!others.length) return [];
+    return [h("p", null, heading), ...others.map(quoted), page.next_cursor && h("p", null, "And more.")];
+  } catch (error) {
+    toast(error.message, "bad");
+    return null;
+  }
+}
+
+async function replace(row, { api, here }) {
+  const along = await takenAlong(
+    row,
+    api,
+    "These were merged into it, and are replaced too. To keep one, undo its merge first.",
+    (other) => other.survivor_id === row.id,
+  );
   const field = h("textarea", { rows: 4, required: true, ...language(row.text) }, row.text);
   confirm({
     title: "Replace this memory",
@@ -180,6 +200,7 @@ function replace(row, { api, here }) {
         null,
         "The old text is kept as history, and can be brought back. Tags, importance, metadata and expiry carry over.",
       ),
+      along,
     ],
     verb: "Replace",
     async act() {
@@ -206,7 +227,13 @@ function replace(row, { api, here }) {
   });
 }
 
-function forget(row, { api, here }) {
+async function forget(row, { api, here }) {
+  const along = await takenAlong(
+    row,
+    api,
+    "These other texts are erased too. To keep one, undo its merge first.",
+  );
+  if (!along) return;
   confirm({
     title: "Forget this memory?",
     body: [
@@ -216,6 +243,7 @@ function forget(row, { api, here }) {
         null,
         "This erases it, every memory that says the same, and all that were merged into those. It cannot be undone.",
       ),
+      along,
     ],
     verb: "Forget",
     danger: true,
