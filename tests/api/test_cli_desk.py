@@ -108,6 +108,43 @@ def test_exporting_again_drops_old_directories_and_keeps_other_files(run, desk, 
     assert sorted(path.stem[10:] for path in tmp_path.glob("s/directory-*")) == ["6", "7", "8", "notes"]
 
 
+@pytest.mark.parametrize("name", ["identity.md", "directory-5.md", "desk.json"])
+def test_an_export_overwrites_an_edit_only_by_force(run, memory, desk, tmp_path, name):
+    run("desk", "export", str(tmp_path))
+    (file := tmp_path / "s" / name).write_text("By hand.\n")
+    desk.roll_epoch("Next.", "r10 wax")
+    memory.desk("a")
+    answer = run("desk", "export", str(tmp_path))
+    assert (answer.status, file.read_text(), (tmp_path / "a").exists()) == (1, "By hand.\n", False)
+    assert [line.strip() for line in answer.err.splitlines()[1:-1]] == [str(file)]
+    assert run("desk", "export", str(tmp_path), "--force").status == 0
+    assert not file.exists() or file.read_text() != "By hand.\n"
+
+
+def test_an_edit_may_be_overwritten_once_this_scope_has_imported_it(run, desk, tmp_path):
+    run("desk", "export", str(tmp_path))
+    (tmp_path / "s" / "index.md").write_text("wax\n")
+    run("desk", "import", str(tmp_path), "--scope", "trial")
+    assert run("desk", "export", str(tmp_path)).status == 1
+    run("desk", "import", str(tmp_path))
+    desk.pin("index", "honey")
+    assert run("desk", "export", str(tmp_path)).status == 0
+    assert (tmp_path / "s" / "index.md").read_text() == "honey\n"
+
+
+def test_with_no_record_only_a_file_that_differs_counts_as_edited(run, desk, tmp_path):
+    run("desk", "export", str(tmp_path))
+    for status, identity in ((0, BIG.identity), (1, "Changed.")):
+        (tmp_path / "s" / ".synced").unlink()
+        desk.pin("identity", identity)
+        assert run("desk", "export", str(tmp_path)).status == status
+
+
+def test_a_folder_whose_desk_is_gone_gets_a_warning(run, exported):
+    answer = run("desk", "export", str(exported))
+    assert (answer.status, f"{exported / 's'} is of the desk 's'" in answer.err) == (0, True)
+
+
 def link(folder):
     (folder / "index.md").unlink()
     (folder / "index.md").symlink_to("summary.md")

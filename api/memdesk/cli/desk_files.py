@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
@@ -10,11 +11,13 @@ import webencodings
 from pydantic import BaseModel, Field, ValidationError
 
 from memdesk import BigDesk, InvalidInputError
+from memdesk.cli import desk_edits
 from memdesk_desk.notes import EPOCHS_SHOWN
 from memdesk_store.errors import explain
 from memdesk_store.limits import MAX_DESK_ITEM_BYTES, MAX_SCOPE_CHARS, check_text
 
 _MANIFEST = "desk.json"
+_OURS = re.compile(r"(?:identity|index|summary|directory-\d+)\.md|desk\.json").fullmatch
 # Such a name is the same on every file system, whatever it makes of case, accents and devices.
 _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,59}")
 
@@ -45,6 +48,52 @@ class _Manifest(BaseModel, strict=True, extra="forbid"):
 
 
 def write(root: Path, saved: Saved) -> Path:
+    files, folder = _files(saved), _no_link(root / _folder_name(saved.session))
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        _no_link(folder / name).write_bytes(text.encode())
+    for path in list(folder.iterdir()):
+        if _OURS(path.name) and path.name not in files:
+            path.unlink()
+    _no_link(folder / desk_edits.RECORD)
+    desk_edits.record_export(folder, {name: _plain(text) for name, text in files.items()})
+    return folder
+
+
+def edited(root: Path, saved: Saved, scope: str) -> list[Path]:
+    """The files in which `write` would destroy a text that the store has never had."""
+    files, folder = _files(saved), _no_link(root / _folder_name(saved.session))
+    _no_link(folder / desk_edits.RECORD)
+    found, differing = [], {}
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if _OURS(path.name):
+            _no_link(path)
+            try:
+                text = _text(path)
+            except InvalidInputError:
+                found.append(path)
+                continue
+            if path.name not in files or text != _plain(files[path.name]):
+                differing[path.name] = text
+    return found + [folder / name for name in desk_edits.unrecorded(folder, differing, scope)]
+
+
+def mark_imported(folder: Path, saved: Saved, scope: str) -> None:
+    """A folder that no export has left a record in is not written to."""
+    record = folder / desk_edits.RECORD
+    if record.is_file() and not record.is_symlink():
+        texts = {name: _plain(text) for name, text in _files(saved).items()}
+        desk_edits.record_import(folder, texts | {_MANIFEST: _text(folder / _MANIFEST)}, scope)
+
+
+def sessions(root: Path) -> Iterator[tuple[Path, str]]:
+    """Each folder that says whose desk it holds."""
+    for folder in _folders(root) if root.is_dir() else ():
+        with suppress(ValidationError, InvalidInputError):
+            yield folder, _Manifest.model_validate_json(_text(folder / _MANIFEST)).session
+
+
+def _files(saved: Saved) -> dict[str, str]:
     session, budget, reserve, big = saved
     manifest = _Manifest(
         session=session, budget=budget, reserve=reserve, epoch=big.epoch, directories=len(big.directories)
@@ -60,27 +109,19 @@ def write(root: Path, saved: Saved) -> Path:
         elif plain != text:
             manifest.final_newlines[name] = len(text) - len(plain)
     files[_MANIFEST] = manifest.model_dump_json(indent=2) + "\n"
-
-    folder = _no_link(root / _folder_name(session))
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        _no_link(folder / name).write_bytes(text.encode())
-    for path in list(folder.iterdir()):
-        if re.fullmatch(r"directory-\d+\.md", path.name) and path.name not in files:
-            path.unlink()
-    return folder
+    return files
 
 
-def read(root: Path) -> list[Saved]:
-    """Every desk in `root`, which may also be one desk's own folder."""
-    found: dict[str, Saved] = {}
+def read(root: Path) -> dict[Path, Saved]:
+    """Every desk in `root` by its folder. `root` may also be one desk's own folder."""
+    found: dict[str, tuple[Path, Saved]] = {}
     for folder in _folders(root):
         saved = _read_folder(folder)
-        if found.setdefault(saved.session, saved) is not saved:
+        if found.setdefault(saved.session, (folder, saved))[1] is not saved:
             raise InvalidInputError(f"{folder}: another folder also holds the session {saved.session!r}.")
     if not found:
         raise InvalidInputError(f"{root} holds no desk: there is no {_MANIFEST} in it or in its folders.")
-    return list(found.values())
+    return dict(found.values())
 
 
 def _folders(root: Path) -> Iterator[Path]:

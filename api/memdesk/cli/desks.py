@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from memdesk import BudgetError, MemdeskError, Memory, NotFoundError, estimate_tokens
+from memdesk import BudgetError, ConflictError, MemdeskError, Memory, NotFoundError, estimate_tokens
 from memdesk.cli import desk_files, desk_views
 from memdesk.cli.common import Json, Scope, open_scope
-from memdesk.cli.output import counted, print_json, report, say, table
+from memdesk.cli.output import counted, note, print_json, report, say, table
 from memdesk.memory import DEFAULT_SCOPE
 
 commands = typer.Typer()
@@ -95,16 +95,33 @@ def export_desks(
     folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="Where to write.")],
     scope: Scope = DEFAULT_SCOPE,
     session: OneSession = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite edits that were not imported.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write each big desk to a folder of text files."""
-    written = {}
+    wanted = []
     with open_scope(scope) as memory:
-        for name in memory.desks(scope) if session is None else [session]:
+        existing = memory.desks(scope)
+        for name in existing if session is None else [session]:
             desk = memory.desk(name, scope=scope, create=False)
             stats = desk.stats()
-            saved = desk_files.Saved(name, stats.budget, stats.reserve, desk.big_desk())
-            written[name] = str(desk_files.write(folder, saved))
+            wanted.append(desk_files.Saved(name, stats.budget, stats.reserve, desk.big_desk()))
+    if not force and (
+        edited := [path for saved in wanted for path in desk_files.edited(folder, saved, scope)]
+    ):
+        raise ConflictError(
+            "Nothing was exported, as these files may hold edits that were not imported:\n"
+            + "".join(f"  {path}\n" for path in edited)
+            + "Keep them with `memdesk desk import`, or overwrite them with --force."
+        )
+    written = {saved.session: str(desk_files.write(folder, saved)) for saved in wanted}
+    for path, name in desk_files.sessions(folder) if session is None else ():
+        if name not in existing:
+            note(
+                f"Warning: {path} is of the desk {name!r}, which is not in the scope {scope!r}. "
+                "An import would create it. If it was deleted, delete the folder.",
+                "yellow",
+            )
     report(as_json, {"exported": written}, f"Exported {counted(len(written), 'desk')} to {folder}.")
 
 
@@ -118,17 +135,20 @@ def import_desks(
     as_json: Json = False,
 ) -> None:
     """Set big desks from their files. Any text that this replaces goes to the desk's archive."""
-    wanted = [saved for saved in desk_files.read(folder) if session in (None, saved.session)]
+    wanted = {
+        path: saved for path, saved in desk_files.read(folder).items() if session in (None, saved.session)
+    }
     if not wanted:
         raise NotFoundError(f"{folder} holds no desk for the session {session!r}.")
     result: dict[str, list[str]] = {"imported": [], "unchanged": []}
     with Memory() as memory:
         existing = set(memory.desks(scope))
-        for saved in wanted:
+        for path, saved in wanted.items():
             try:
                 changed = _restore(memory, scope, saved, saved.session in existing)
             except BudgetError as error:
                 raise BudgetError(f"The import stopped at the desk {saved.session!r}. {error}") from None
+            desk_files.mark_imported(path, saved, scope)
             result["imported" if changed else "unchanged"].append(saved.session)
     imported, unchanged = map(len, result.values())
     report(as_json, result, f"Imported {counted(imported, 'desk')}; {unchanged:,} unchanged.")
