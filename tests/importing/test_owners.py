@@ -12,6 +12,10 @@ TWO = [{"text": "Likes tea", "user_id": "kim"}, {"text": "Likes tea", "user_id":
         ({"user_id": 7, "agent_id": "barista", "run_id": "r1"}, "7"),
         ({"userId": "auth0|kim"}, "auth0|kim"),
         ({"user_id": None, "metadata": {"user_id": "kim"}}, "kim"),
+        ({"user": {"name": "a", "id": 1}}, "1"),
+        ({"agent": {"_id": "b7", "name": "a"}}, "agent:b7"),
+        ({"user": {"name": "a"}}, "a"),
+        ({"user": {"city": "b", "name": "a"}}, '{"city":"b","name":"a"}'),
         ({"agent_id": "kim"}, "agent:kim"),
         ({"agent_id": "barista", "run_id": "r1"}, "agent:barista/run:r1"),
         ({"namespace": "work", "user_id": "kim"}, "work/kim"),
@@ -81,3 +85,40 @@ def test_the_same_text_or_id_from_another_file_is_not_lost(load, memory):
     assert load("text,tags,date\nLikes tea,drink,1965-01-02\n").duplicates == 1
     assert [hit.text for hit in memory.search("tea", tags=["drink"])] == ["Likes tea"]
     assert next(memory.rows(status="merged")).created_at.year == 1965
+
+
+VEGAN = "I am vegan."
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"role,content\nuser,{VEGAN}\nassistant,{VEGAN}\n",
+        f"speaker,text\nAnn,{VEGAN}\nBob,{VEGAN}\n",
+        f"user_id,speaker,text\nAnn,Ann,{VEGAN}\nAnn,Bob,{VEGAN}\n",
+        f"agent,role,text\nbot,bot,{VEGAN}\nbot,user,{VEGAN}\n",
+        "发言人,内容\n小王,我吃素。\n小林,我吃素。\n",
+        {"messages": [{"role": role, "content": VEGAN} for role in ("assistant", "user")]},
+        [{"role": "user", "name": name, "content": VEGAN} for name in ("Ann", "Bob")],
+        [{"text": VEGAN, "metadata": {"speaker": name}} for name in ("Ann", "Bob")],
+        [{"speaker": name, "memories": [VEGAN]} for name in ("Ann", "Bob")],
+    ],
+)
+def test_different_speakers_never_merge(load, memory, content):
+    assert load(content, "--dry-run").duplicates == 0
+    result = load(content)
+    assert (result.stored, len(result.warnings), "--owner-column" in result.warnings[0]) == (2, 1, True)
+    [scope] = memory.scopes()
+    memory.tidy(scope)
+    assert len(list(memory.rows(scope))) == 2
+    assert load(content).already_present == 2
+
+
+def test_speakers_from_two_files_never_merge(load):
+    assert [load(f"speaker,text\n{name},{VEGAN}\n").duplicates for name in ("Ann", "Bob")] == [0, 0]
+
+
+def test_the_repeats_of_the_user_or_of_an_owner_still_merge(load):
+    assert load(f"role,content\nuser,{VEGAN}\nUser,{VEGAN}\n").duplicates == 1
+    result = load(f"speaker,text\nAnn,{VEGAN}\nBob,{VEGAN}\nAnn,{VEGAN}\n", "--owner-column", "speaker")
+    assert (result.duplicates, result.warnings) == (1, [])

@@ -144,3 +144,22 @@ def test_a_long_cell_is_read_and_one_over_the_limit_fails_alone(read):
 def test_a_metadata_cell_is_parsed_and_may_name_the_owner(read):
     (record,) = read(table(["text", "Metadata"], [["x", '{"user_id": "kim", "n": 1}']])).records
     assert (record.scope, record.metadata) == ("kim", {"user_id": "kim", "n": 1})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "| user | text |\n|---|---|\n| kim | Likes tea |\n",
+        "| user | text |\n| :-- | :-: |\n| kim | Likes tea |\n",
+        "user | text\n--- | ---\nkim | Likes tea\n",
+        " text      | user\n-----------+-----\n Likes tea | kim\n",
+    ],
+)
+def test_the_rule_under_a_header_is_no_memory(read, content):
+    result = read(content)
+    assert (result.texts, result.scopes, result.errors) == (["Likes tea"], ["kim"], {})
+
+
+def test_an_escaped_bar_does_not_shift_a_text_into_the_owners_column(read):
+    result = read("| text | user |\n|---|---|\n| tea \\| coffee | kim |\n| Keeps bees | kim |\n")
+    assert (result.scopes, list(result.errors)) == (["kim"], [3])

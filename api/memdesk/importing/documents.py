@@ -59,7 +59,11 @@ class _Unwrapper:
                 yield from self.records(start, element, 1)
         elif isinstance(value, dict) and depth < _MAX_DEPTH and (lists := self._lists(value, depth)):
             roles = names.roles(tuple(value), *self._columns)
-            owners = {key: value[key] for role in (*names.OWNERS, "person") for key in roles.get(role, ())}
+            owners = {
+                key: value[key]
+                for role in (*names.OWNERS, "speaker", "person")
+                for key in roles.get(role, ())
+            }
             for name in lists:
                 member = value[name]
                 for start, element in (

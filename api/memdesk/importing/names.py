@@ -8,7 +8,7 @@ from typing import Literal
 
 Role = Literal[
     "text", "scope", "namespace", "user", "agent", "run", "session", "time", "tags", "importance",
-    "metadata", "id", "dedupe", "ttl", "person",
+    "metadata", "id", "dedupe", "ttl", "speaker", "person",
 ]  # fmt: skip
 
 _ENGLISH: dict[Role, str] = {
@@ -28,8 +28,9 @@ _ENGLISH: dict[Role, str] = {
     "id": "id memory_id",
     "dedupe": "dedupe",
     "ttl": "ttl",
+    "speaker": "speaker speaker_id speaker_name sender sender_id sender_name from role",
     # These may be the owner, or a title, or whoever wrote the fact down.
-    "person": "name who author speaker sender email account member contact client patient student employee",
+    "person": "name who author email account member contact client patient student employee",
 }
 _CHINESE: dict[Role, str] = {
     "text": "文本 记忆 記憶 记忆内容 記憶內容 内容 內容 正文 事实 事實 笔记 筆記 消息 訊息 描述 备注 備註",
@@ -42,7 +43,8 @@ _CHINESE: dict[Role, str] = {
     "importance": "重要性 重要度 重要程度",
     "metadata": "元数据 元資料",
     "id": "编号 編號",
-    "person": "名字 作者 发言人 發言人 账号 帳號 联系人 聯絡人 会员 會員 患者 学生 學生 员工 員工",
+    "speaker": "发言人 發言人 发言者 發言者 说话人 說話人 发送者 發送者 发送人 發送人 角色",
+    "person": "名字 作者 账号 帳號 联系人 聯絡人 会员 會員 患者 学生 學生 员工 員工",
 }
 
 OWNERS: tuple[Role, ...] = ("scope", "namespace", "user", "agent", "run", "session")
@@ -52,6 +54,8 @@ LISTS = ("results", "memories", "entities", "data", "items", "records", "rows", 
 LONE_HEADERS = frozenset({"text", "memory", "content", "文本", "记忆", "内容"})
 # These hold the text in some files, and in others a remark on it.
 REMARKS = frozenset({"notes", "description", "描述", "备注", "備註"})
+# In a chat, this speaker is the one whose memory it is.
+THE_USER = frozenset({"user", "human", "用户", "用戶", "使用者"})
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "合计", "总计", "合計", "總計"})
 NO_VALUE = frozenset({"", "-", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "无", "無"})
 

@@ -12,6 +12,9 @@ from memdesk_store.records import to_json
 # The parts of a scope's name, each a label and a name. A record that names no owner has none.
 Owner = tuple[tuple[str, str], ...]
 
+_EMPTY: tuple[object, ...] = (None, "", [], {})
+_ID_KEYS = ("id", "userid", "uuid", "uid")
+
 
 class _Claim(NamedTuple):
     owner: Owner
@@ -39,11 +42,40 @@ def owner_of(fields: Mapping[str, object], options: Options) -> Owner:
 def _named(fields: Mapping[str, object], options: Options) -> dict[str, str]:
     roles = names.roles(tuple(fields), options.column, options.owner_column)
     return {
-        role: value if isinstance(value, str) else to_json(value)
+        role: _name(value)
         for role in names.OWNERS
         for key in reversed(roles.get(role, ()))
-        if (value := fields[key]) not in (None, "", [], {})
+        if (value := fields[key]) not in _EMPTY
     }
+
+
+def other_speaker(fields: Mapping[str, object], options: Options) -> str | None:
+    """The key that says a record is the words of someone other than its owner, if one does.
+
+    "I am vegan" from two speakers is two facts, and the second may come in a later file.
+    """
+    if options.format == "mcp":  # There, "from" is one end of a relation.
+        return None
+    owner = {name for label, name in owner_of(fields, options)[-1:] if not label}
+    for part in (fields, fields.get("metadata")):
+        if isinstance(part, Mapping):
+            roles = names.roles(tuple(part), options.column, options.owner_column)
+            keys = [key for key in roles.get("speaker", ()) if part[key] not in _EMPTY]
+            # In a chat of several people, each has the role "user" and a name.
+            for key in keys and keys + [key for key in roles.get("person", ()) if part[key] not in _EMPTY]:
+                if (name := _name(part[key])) not in owner and name.strip().lower() not in names.THE_USER:
+                    return str(key)
+    return None
+
+
+def _name(value: object) -> str:
+    """An object goes by its id. With none it is spelt whole, as two people may share a name."""
+    if isinstance(value, dict):
+        ids = {names.squash(str(key)): each for key, each in value.items() if each not in _EMPTY}
+        known = [ids[key] for key in _ID_KEYS if key in ids] or list(ids.values())[: len(ids) == 1]
+        if known and not isinstance(known[0], dict | list):
+            value = known[0]
+    return value if isinstance(value, str) else to_json(value)
 
 
 def scope_of(owner: Owner, options: Options) -> str:
@@ -65,11 +97,19 @@ class OwnerSurvey:
         self._options, self._warn = options, warn
         self._claims: dict[str, _Claim] = {}
         self._people: dict[str, object] = {}
+        self._told_of_speakers = False
 
     def see(self, place: Place, fields: Mapping[str, object]) -> None:
         owner = owner_of(fields, self._options)
         self._claim(place, owner)
-        if not (owner or self._options.ignore_owners or self._options.owner_column):
+        if speaker := other_speaker(fields, self._options):
+            if not self._told_of_speakers:
+                self._told_of_speakers = True
+                self._warn(
+                    f'"{speaker}" names speakers other than the user. Their records are never merged, as two '
+                    f'may say the same of themselves. To give each a scope, use --owner-column "{speaker}".'
+                )
+        elif not (owner or self._options.ignore_owners or self._options.owner_column):
             for key in names.roles(tuple(fields), self._options.column).get("person", ())[:1]:
                 if fields[key] and self._people.setdefault(key, fields[key]) != fields[key]:
                     self._warn(

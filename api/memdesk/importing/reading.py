@@ -12,7 +12,7 @@ from memdesk.importing.dates import OrderSurvey, read_time
 from memdesk.importing.formats import Reader
 from memdesk.importing.ids import Ids
 from memdesk.importing.options import Options, Place, Warn
-from memdesk.importing.owners import OwnerSurvey, owner_of, scope_of
+from memdesk.importing.owners import OwnerSurvey, other_speaker, owner_of, scope_of
 from memdesk_store.limits import MAX_TTL_SECONDS
 
 
@@ -77,11 +77,13 @@ class Reading:
         elif isinstance(value, dict):
             scope = scope_of(owner_of(value, options), options)
             record = Record(**fields.arguments(value, options), scope=scope)
+            if other_speaker(value, options):
+                later["dedupe"] = False
             if self.format == "mem0" and value.get(products.EXPIRY):
                 left = _seconds_left(value[products.EXPIRY])
                 if left <= 0:
                     return None
-                later = {"ttl": left} if left <= MAX_TTL_SECONDS else {}
+                later |= {"ttl": left} if left <= MAX_TTL_SECONDS else {}
         else:
             raise InvalidInputError("It is neither a text nor an object with one.")
         return record.model_copy(update=later | {"id": ids.next_for(record)})

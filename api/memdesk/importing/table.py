@@ -17,6 +17,8 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
 _SEP_LINE = re.compile(r'"?sep=([^"])"?\W*', re.IGNORECASE).fullmatch
 _LABEL = re.compile(r"(?!\d)[\w#.-]{1,30}(?: [\w#.()-]{1,20}){0,2}").fullmatch
+# Under the header of a table in Markdown, or as a database prints it.
+_RULE = re.compile(r"(?=.*-)[-:+| ]+").fullmatch
 _HEADER_WITHIN = 30
 _SAMPLE = 10
 
@@ -98,12 +100,16 @@ def read_table(source: Source, header: Header, options: Options, warn: Warn) -> 
     for line, cells, doubtful in _rows(source, header):
         value: object = cells
         if isinstance(cells, list):
+            if header.separator == "|" and _RULE("|".join(cells)):
+                continue
             value = dict(zip(keys, cells + [""] * len(keys), strict=False))
             if any(cells[len(keys) :]) or len(cells) < (len(keys) if doubtful else needed):
                 value = InvalidInputError(
                     f"It has {len(cells)} cells, and the header has {len(keys)}. "
                     "A text that holds the separator must be in double quotes."
                 )
+            elif header.separator == "|" and len(cells) > len(keys) and any(c.endswith("\\") for c in cells):
+                value = InvalidInputError("A text that holds | must be in double quotes; \\| is not read.")
             elif cells[0][:1].lower() == keys[0][:1] and _keys(cells) == keys:
                 continue  # the header of another file that was joined on
         if total:
