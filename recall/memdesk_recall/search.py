@@ -10,6 +10,7 @@ from memdesk_recall import index, nearest, postings
 from memdesk_recall.backlog import Position
 from memdesk_recall.filters import Filter
 from memdesk_recall.ranking import rarity
+from memdesk_recall.relatives import relatives
 from memdesk_recall.scores import Scores, best_first, bm25, continuity, fuse, in_context
 from memdesk_recall.terms import terms
 from memdesk_recall.vectors import Vectors
@@ -24,6 +25,7 @@ MAX_QUERY_TERMS = 1_000
 # A search embeds this many waiting rows itself. More are left to workers, `tidy` or `index`.
 SMALL_BACKLOG = 1_000
 _CONTEXT_KEYWORDS, _CONTEXT_HYBRID = 0.25, 0.5
+_RELATIVE_WEIGHT = 0.5
 _SCRIPT_ROWS = 500
 
 
@@ -87,7 +89,9 @@ def _ranked_survivors(
 
 
 def _by_keywords(store: Store, scope: ScopeKeys, known: index.State, query: str) -> Scores:
-    asked = list(islice(dict.fromkeys(terms(query)), MAX_QUERY_TERMS))
+    own = dict.fromkeys(terms(query))
+    related = {term: source for term, source in relatives(query).items() if term not in own}
+    asked = list(islice([*own, *related], MAX_QUERY_TERMS))
     found = postings.read(store, scope, postings.heads(store, scope, asked))
     total, length = known.rows, known.length
     extra: dict[str, list[tuple[int, int, int]]] = {}
@@ -99,7 +103,14 @@ def _by_keywords(store: Store, scope: ScopeKeys, known: index.State, query: str)
             )
     for term, more in extra.items():
         found[term] = np.unique(np.array([*found.get(term, ()), *more], postings.POSTING))
-    weighted = [(rarity(len(holders), total), holders) for holders in found.values()]
+
+    def weight(term: str) -> float:
+        """A relative counts for less than the word that was asked for, however rare it is."""
+        if term in related:
+            return _RELATIVE_WEIGHT * rarity(max(len(found[term]), len(found.get(related[term], ()))), total)
+        return rarity(len(found[term]), total)
+
+    weighted = [(weight(term), holders) for term, holders in found.items()]
     return bm25(weighted, max(length, 1) / max(total, 1))
 
 

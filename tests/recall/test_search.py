@@ -146,3 +146,27 @@ def test_search_can_be_awaited(url):
             return await memory.search("bees")
 
     assert [hit.text for hit in asyncio.run(main())] == ["Mira keeps bees."]
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("allergy", "User is allergic to shellfish."),
+        ("Any allergies?", "User is allergic to shellfish."),
+        ("allergic", "User has a shellfish allergy."),
+        ("asthma", "User is asthmatic."),
+        ("dyslexic", "User has dyslexia."),
+        ("epilepsy", "User is epileptic."),
+        ("anxiety", "User is anxious about flying."),
+    ],
+)
+def test_a_noun_and_its_adjective_find_each_other(memory, query, text):
+    memory.ingest_many([text, "Mara keeps bees."])
+    assert [hit.text for hit in memory.search(query)] == [text]
+
+
+def test_the_word_itself_outranks_a_relative_and_a_lookalike_is_none(memory):
+    own = ["Kim has an allergy.", "Omar has an allergy.", "Lee has an allergy."]
+    memory.ingest_many([*own, "Ann called the police.", "Mara is allergic."])
+    assert [hit.text for hit in memory.search("allergy")][3:] == ["Mara is allergic."]
+    assert memory.search("policy") == []
