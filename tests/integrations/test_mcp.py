@@ -24,12 +24,13 @@ COMMAND = str(Path(sys.executable).with_name("memdesk"))
 CALLS = {
     "remember": {"text": "Lee keeps bees."},
     "search": {"query": "secret"},
+    "list_memories": {},
     "forget": {"id": "secret"},
     "revert": {"id": "copy"},
     "desk_find": {"query": "ledger"},
     "desk_recall": {"ref": "r1"},
 }
-READS = {"search", "desk_find"}
+READS = {"search", "list_memories", "desk_find"}
 both_protocols = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
 
@@ -120,6 +121,16 @@ async def test_the_hints_say_what_each_tool_does(memory, lee):
             assert (list(memory.export("lee")) == before) == tools[name].read_only_hint == (name in READS)
 
 
+async def test_a_model_pages_through_what_is_stored(memory, lee):
+    texts = ["Mara keeps bees.", "用户对贝类过敏。", "The van is booked."]
+    memory.ingest_many([*texts, texts[0]])
+    async with Client(create_server(memory)) as client:
+        first = await answer(client, "list_memories", limit=2)
+        last = await answer(client, "list_memories", cursor=first["next_cursor"])
+    assert [each["text"] for each in first["memories"] + last["memories"]] == texts[::-1]
+    assert last["next_cursor"] is None
+
+
 async def test_a_model_finds_and_recalls_from_a_desk(memory, lee):
     async with Client(create_server(memory)) as client:
         [hit] = (await answer(client, "desk_find", query="ledger", scope="lee"))["hits"]
@@ -204,7 +215,8 @@ async def test_a_read_only_token_cannot_write(memory, address, lee, mode):
     async with connect(address, token, mode) as client:
         for tool, arguments in CALLS.items():
             if tool in READS:
-                assert (await answer(client, tool, **arguments))["hits"]
+                found = await answer(client, tool, **arguments)
+                assert found.get("hits") or found["memories"]
             else:
                 assert "only read" in await refusal(client, tool, **arguments)
     assert list(memory.export("lee")) == lee

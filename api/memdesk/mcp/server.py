@@ -60,6 +60,7 @@ def assemble(memory: Memory, grant_of: Callable[[Context[Any, Any]], Grant]) -> 
     offered: list[tuple[Callable[..., object], str, ToolAnnotations]] = [
         (tools.remember, "Remember", _ADDS),
         (tools.search, "Search memories", _READS),
+        (tools.list_memories, "List memories", _READS),
         (tools.forget, "Forget for good", _ERASES),
         (tools.revert, "Undo a merge", _ADDS),
         (tools.desk_find, "Search a session's archive", _READS),

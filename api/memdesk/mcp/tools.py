@@ -21,7 +21,7 @@ Scope = Annotated[
         description="Whose memories: a user, an agent or a project. Leave it out unless you were told one."
     ),
 ]
-MemoryId = Annotated[str, Field(description="A memory's id, from search or remember.")]
+MemoryId = Annotated[str, Field(description="A memory's id, from search, list_memories or remember.")]
 Session = Annotated[str | None, Field(description="The desk's session. Leave it out if there is only one.")]
 Limit = Annotated[int, Field(ge=1, le=100, description="The most to return.")]
 
@@ -44,6 +44,11 @@ class Found(BaseModel):
 
 class Memories(BaseModel):
     hits: list[Found]
+
+
+class Listing(BaseModel):
+    memories: list[Found]
+    next_cursor: str | None
 
 
 class Archived(BaseModel):
@@ -100,6 +105,21 @@ class Tools:
         scope = self._scope(context, scope, write=False)
         hits = self._memory.search(query, scope, limit, tags, where, history=history)
         return Memories(hits=[Found.of(hit) for hit in hits])
+
+    def list_memories(
+        self,
+        context: Context[Any, Any],
+        limit: Limit = 20,
+        cursor: Annotated[str | None, Field(description="The last page's `next_cursor`.")] = None,
+        scope: Scope = None,
+    ) -> Listing:
+        """List what is stored, newest first, such as when asked what you remember. For one topic, use search.
+
+        If `next_cursor` is not null there is more: pass it as `cursor`.
+        """
+        scope = self._scope(context, scope, write=False)
+        page = self._memory.page(scope, limit=limit, cursor=cursor, newest_first=True)
+        return Listing(memories=[Found.of(row) for row in page.items], next_cursor=page.next_cursor)
 
     def forget(self, context: Context[Any, Any], id: MemoryId, scope: Scope = None) -> Forgotten:
         """Erase a memory, its duplicates and all that was merged into it. This cannot be undone.
