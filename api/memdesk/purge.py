@@ -11,6 +11,7 @@ from memdesk_store.errors import ConfigurationError, StoreError, StoreUnavailabl
 from memdesk_store.models import Model
 from memdesk_store.servers import Fields
 from memdesk_store.store import Store
+from memdesk_store.urls import readable
 
 _BUSY = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
 
@@ -57,7 +58,7 @@ def purge(memory: Memory, timeout: float = 3600) -> list[Purged]:
         file.unlink(missing_ok=True)
     return [
         Purged(
-            server=address,
+            server=readable(address),
             append_only_file=rewrite,
             snapshot=snapshot,
             replicas=int(info.get("connected_slaves", 0)),
@@ -76,7 +77,9 @@ def _run(store: Store, job: _Job, deadline: float) -> None:
             raise StoreError("A server restarted or failed over during the purge. Run it again.")
     for address, info in now.items():
         if info[job.status] != "ok":
-            raise StoreError(f"{job.command} failed on {address}, so its old file remains. See its log.")
+            raise StoreError(
+                f"{job.command} failed on {readable(address)}, so its old file remains. See its log."
+            )
 
 
 def _identities(infos: dict[str, Fields]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from memdesk_store.errors import FormatError
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.routing import connect
 from memdesk_store.scripts import script
+from memdesk_store.urls import readable
 
 # A process trusts what it read from the control key for this long, and whoever changes it waits as long.
 _CONTROL_SECONDS = 0.05
@@ -86,8 +87,8 @@ class Store:
                 self._connections.call(("HSETNX", keys.CONTROL, "format", keys.FORMAT), deadline)
             elif version != str(keys.FORMAT):
                 raise FormatError(
-                    f"The store at {self.address} has format {version}, and this memdesk reads format "
-                    f"{keys.FORMAT}. Upgrade memdesk."
+                    f"The store at {readable(self.address)} has format {version}, and this memdesk reads "
+                    f"format {keys.FORMAT}. Upgrade memdesk."
                 )
             self._gate_enabled = gate != "off"
             self._trusted_until = now + _CONTROL_SECONDS

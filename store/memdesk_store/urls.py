@@ -78,6 +78,14 @@ def group(url: str) -> Group | None:
         ) from None
 
 
+def readable(address: str) -> str:
+    """A store's address for a person. A socket's is then a path that a client can open."""
+    path, _, db = address.rpartition("/")
+    if not address.startswith("/"):
+        return address
+    return path if db == "0" else f"{path} (database {db})"
+
+
 def host_and_port(host: str, port: int | str) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 

@@ -2,7 +2,10 @@
 
 import os
 import re
+import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -88,3 +91,28 @@ def test_a_snapshot_of_the_embedded_store_opens_in_a_new_home(shell, tmp_path):
     shell(restore)
     with Memory(settings=Settings(home=tmp_path / "restored")) as memory:
         assert contents(memory) == before
+
+
+def test_a_snapshot_needs_no_server_but_the_one_that_up_installed(shell, tmp_path, programs, monkeypatch):
+    installed, bare = tmp_path / "home" / "tools" / "valkey" / "bin", tmp_path / "bare"
+    for folder, names in ((installed, "valkey-server valkey-cli"), (bare, "sh cp mkdir")):
+        folder.mkdir(parents=True)
+        for name in names.split():
+            (folder / name).symlink_to(shutil.which(name, path=programs))
+    (installed.parent / ".complete").touch()
+    monkeypatch.delenv("MEMDESK_SERVER_BINARY")
+    monkeypatch.setenv("PATH", path := f"{bare}:{Path(sys.executable).parent}")
+    back_up, restore = recipes("A snapshot of the embedded store")
+    with Memory() as memory:
+        before = fill(memory)
+        shell(re.sub(r'"\S+/store.sock"', str(socket_path(memory.settings)), back_up), PATH=path)
+    shell(restore, PATH=path)
+    with Memory(settings=Settings(home=tmp_path / "restored")) as memory:
+        assert contents(memory) == before
+
+
+def test_doctor_and_purge_show_the_socket_as_a_path(run):
+    with Memory() as memory:
+        socket = socket_path(memory.settings)
+        assert f"{socket} answers" in run("doctor").out
+        assert run("purge", "--json").json[0]["server"] == str(socket)

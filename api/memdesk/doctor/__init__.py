@@ -1,5 +1,6 @@
 """Checks an installation and says how to mend it. It changes no memory and replays no spool."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 
@@ -9,11 +10,14 @@ from memdesk.doctor.server import check_servers
 from memdesk.doctor.spool import check_spool
 from memdesk.doctor.work import check_backlog, check_broker, check_processes
 from memdesk_store.embedded import EmbeddedStore
+from memdesk_store.embedded.binary import find_server, install_advice
+from memdesk_store.embedded.home import server_folder
 from memdesk_store.errors import ConfigurationError, FormatError, MemdeskError, StoreUnavailableError
 from memdesk_store.invariants import violations
 from memdesk_store.keys import scope_keys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
+from memdesk_store.urls import readable
 
 __all__ = ["Finding", "examine"]
 
@@ -51,17 +55,17 @@ def _writable(store: Store) -> Finding:
     except MemdeskError as problem:
         return error(
             "store",
-            f"{store.address} answers, but takes no writes. {problem}",
+            f"{readable(store.address)} answers, but takes no writes. {problem}",
             "Free its memory or disk, point MEMDESK_URL at the primary, or let this user run scripts.",
         )
-    return ok("store", f"{store.address} answers and takes writes.")
+    return ok("store", f"{readable(store.address)} answers and takes writes.")
 
 
 def _unusable(problem: MemdeskError, settings: Settings) -> Finding:
     if isinstance(problem, FormatError):
         remedy = "Upgrade memdesk."
     elif settings.url is None:
-        remedy = f"See {settings.home / 'server' / 'server.log'}. `memdesk up` installs a missing server."
+        remedy = _embedded_remedy(settings)
     elif isinstance(problem, StoreUnavailableError):
         remedy = "Start the server, or correct MEMDESK_URL. Producers spool their writes meanwhile."
     elif isinstance(problem, ConfigurationError):
@@ -69,6 +73,17 @@ def _unusable(problem: MemdeskError, settings: Settings) -> Finding:
     else:
         remedy = "See the server's log. If keys were changed by hand, restore a backup."
     return error("store", str(problem), remedy)
+
+
+def _embedded_remedy(settings: Settings) -> str:
+    try:
+        find_server(settings)
+    except ConfigurationError:
+        if settings.server_binary:
+            return "Correct MEMDESK_SERVER_BINARY, or unset it."
+        return install_advice()
+    log = server_folder(settings) / "server.log"
+    return f"See {log}." if os.access(log, os.F_OK) else "Check MEMDESK_HOME, and this user's rights there."
 
 
 def _check_invariants(store: Store, progress: Progress | None) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from memdesk.doctor.finding import Finding, counted, error, ok, size, warning
 from memdesk_gate.spool import Spool
 from memdesk_store.errors import FormatError, SpoolError
+from memdesk_store.urls import readable
 
 _LITTLE_ROOM = 100 * 2**20
 
@@ -35,7 +36,7 @@ def check_spool(home: Path, address: str) -> Iterator[Finding]:
     for other, waiting in depths.items():
         yield warning(
             "spool",
-            f"{counted(waiting, 'change')} for another store, {other}.",
+            f"{counted(waiting, 'change')} for another store, {readable(other)}.",
             "Run `memdesk drain` with that store's MEMDESK_URL or, if it has moved here, "
             "`memdesk drain --any-store`.",
         )

@@ -36,7 +36,7 @@ def find_server(settings: Settings) -> Path:
             return Path(candidate).absolute()
         faults.append(fault)
     raise ConfigurationError(
-        f"{' '.join(faults) or 'No valkey-server or redis-server was found.'} {_advice()}"
+        f"{' '.join(faults) or 'No valkey-server or redis-server was found.'} {install_advice()}"
     )
 
 
@@ -45,7 +45,7 @@ def install_server(settings: Settings, say: Callable[[str], None]) -> Path:
     try:
         return find_server(settings)
     except ConfigurationError:
-        installer = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+        installer = _installer()
         if installer is None or settings.server_binary is not None:
             raise
     private_home(settings)
@@ -65,7 +65,7 @@ def install_server(settings: Settings, say: Callable[[str], None]) -> Path:
         if failed or not _prefix(settings).is_dir():
             raise ConfigurationError(
                 f"{Path(installer).name} could not install valkey-server:\n"
-                f"{log_tail(tools / 'install.log')}\n{_advice()}"
+                f"{log_tail(tools / 'install.log')}\nInstall one {_by_hand()}"
             )
         (_prefix(settings) / _COMPLETE).touch()
     return find_server(settings)
@@ -92,6 +92,18 @@ def _fault(program: str) -> str | None:
     return None
 
 
-def _advice() -> str:
+def install_advice() -> str:
+    if installer := _installer():
+        return (
+            f"Run `memdesk up`, which installs one with {Path(installer).name}. Or install one {_by_hand()}"
+        )
+    return f"Install one {_by_hand()}"
+
+
+def _installer() -> str | None:
+    return shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+
+
+def _by_hand() -> str:
     line = "brew install valkey" if sys.platform == "darwin" else "sudo apt-get install redis-server"
-    return f"Install one with `{line}`, or set MEMDESK_URL to a running server."
+    return f"with `{line}`, or set MEMDESK_URL to a running server."
