@@ -122,3 +122,22 @@ def test_json_that_python_reads_but_cannot_always_write_breaks_no_call_then_or_l
             if response.is_server_error:
                 failures.append((path, value[:12], len(value)))
     assert failures == []
+
+
+def test_a_limited_token_is_told_when_the_default_scope_was_assumed(http, tokens):
+    http.headers["Authorization"] = f"Bearer {tokens.create('agent', ['mine'])[0]}"
+    for method, path, body in [
+        ("GET", "stats", None),
+        ("POST", "tidy", None),
+        ("POST", "memories", {"text": "a"}),
+    ]:
+        assert "`default` was assumed. Pass ?scope=" in http.request(method, f"/v1/{path}", json=body).text
+        named = http.request(method, f"/v1/{path}?scope=default", json=body)
+        assert (named.status_code, "assumed" in named.text) == (403, False)
+
+
+def test_a_misplaced_scope_and_broken_json_are_explained(http):
+    assert "as ?scope=" in http.post("/v1/search", json={"query": "a", "scope": "kim"}).text
+    assert "?scope=" not in http.put("/v1/gate", json={"enabled": True, "scope": "kim"}).text
+    broken = http.post("/v1/memories", content='{"text": "a",}', headers={"Content-Type": "application/json"})
+    assert broken.json()["error"]["message"].startswith("body: is not valid JSON at character 1")

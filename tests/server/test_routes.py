@@ -177,3 +177,13 @@ def test_a_chat_goes_through_a_desk(api):
     assert api("POST", "/desks/s/messages", {"messages": chat[2:]})["messages"][-3:] == chat
     assert api("PUT", "/desks/s/messages", {"messages": chat[:1]})["messages"][-1] == chat[0]
     assert api("GET", "/desks/s/anthropic-request")["messages"][-1] == chat[0]
+
+
+def test_restore_takes_an_export_as_it_came(http, memory):
+    memory.ingest_many([FACT, FACT, "小林\u2028养蜂。"])
+    export = http.get("/v1/export")
+    headers = {"Content-Type": export.headers["Content-Type"]}
+    broken = http.post("/v1/restore?scope=copy", content=b"\n{\n" + export.content, headers=headers)
+    assert (broken.status_code, "line 2" in broken.text, memory.scopes()) == (422, True, ["default"])
+    result = http.post("/v1/restore?scope=copy", content=export.content, headers=headers).json()
+    assert (result["rows"], result["complete"]) == (3, True)

@@ -42,26 +42,28 @@ async def no_stray_arguments(request: Request) -> None:
         raise InvalidInputError(f"body: this route takes none. {takes}")
 
 
-def allow(grant: Grant, scope: str | None, *, write: bool) -> None:
-    """A `scope` of None is the whole store."""
+def allow(grant: Grant, scope: str | None, *, write: bool, assumed: bool = False) -> None:
+    """A `scope` of None is the whole store. One is `assumed` if the request named none."""
     if grant.scopes is not None and scope not in grant.scopes:
-        raise HTTPException(403, "This token is limited to other scopes.")
+        hint = f" No scope was named, so `{scope}` was assumed. Pass ?scope=." if assumed else ""
+        raise HTTPException(403, f"This token is limited to other scopes.{hint}")
     if write and grant.read_only:
         raise HTTPException(403, "This token may only read.")
 
 
-async def _to_read(grant: Granted, scope: ScopeName = DEFAULT_SCOPE) -> str:
-    allow(grant, scope, write=False)
+async def _to_read(request: Request, grant: Granted, scope: ScopeName = DEFAULT_SCOPE) -> str:
+    allow(grant, scope, write=False, assumed="scope" not in request.query_params)
     return scope
 
 
-async def _to_write(grant: Granted, scope: ScopeName = DEFAULT_SCOPE) -> str:
-    allow(grant, scope, write=True)
+async def _to_write(request: Request, grant: Granted, scope: ScopeName = DEFAULT_SCOPE) -> str:
+    allow(grant, scope, write=True, assumed="scope" not in request.query_params)
     return scope
 
 
 async def _named_to_write(grant: Granted, scope: ScopeName) -> str:
-    return await _to_write(grant, scope)
+    allow(grant, scope, write=True)
+    return scope
 
 
 async def _offered_to_write(

@@ -72,6 +72,19 @@ def from_error(error: MemdeskError) -> Response:
     return failure(status, str(error), code)
 
 
+def _in_words(fault: Mapping[str, Any], request: Request) -> str:
+    place = fault["loc"][1:] or fault["loc"]
+    if fault["type"] == "json_invalid":
+        cause = fault.get("ctx", {}).get("error", fault["msg"])
+        where = f" at character {place[0] + 1}" if isinstance(place[0], int) else ""
+        return f"body: is not valid JSON{where}: {cause}"
+    if fault["type"] == "extra_forbidden" and tuple(place) == ("scope",):
+        operation = request.app.state.operations[request.scope["route"].name]
+        if any(each["name"] == "scope" for each in operation.get("parameters", ())):
+            return "scope: this route takes it in the address, as ?scope=, and not in the body"
+    return f"{'.'.join(map(str, place))}: {fault['msg']}"
+
+
 def install(app: FastAPI) -> None:
     @app.exception_handler(MemdeskError)
     async def ours(_: Request, error: MemdeskError) -> Response:
@@ -82,11 +95,10 @@ def install(app: FastAPI) -> None:
         return failure(error.status_code, error.detail, headers=error.headers)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> Response:
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
             return failure(422, "body: must be JSON, sent with `Content-Type: application/json`")
-        faults = [f"{'.'.join(map(str, f['loc'][1:] or f['loc']))}: {f['msg']}" for f in error.errors()[:3]]
-        return failure(422, "; ".join(faults))
+        return failure(422, "; ".join(_in_words(fault, request) for fault in error.errors()[:3]))
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, error: Exception) -> Response:

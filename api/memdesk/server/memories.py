@@ -28,7 +28,10 @@ router = APIRouter(tags=["memories"])
 
 
 def _one_scope(grant: Grant, *named: str | None) -> str:
-    scopes = {scope for scope in named if scope is not None} or {DEFAULT_SCOPE}
+    scopes = {scope for scope in named if scope is not None}
+    if not scopes:
+        allow(grant, DEFAULT_SCOPE, write=True, assumed=True)
+        return DEFAULT_SCOPE
     for scope in scopes:
         allow(grant, scope, write=True)
     if len(scopes) > 1:

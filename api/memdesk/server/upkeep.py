@@ -4,8 +4,9 @@ import json
 from importlib.metadata import version
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, HTTPException, Query
 from fastapi.responses import StreamingResponse
+from pydantic import BeforeValidator
 
 from memdesk import AuditEntry, Interval, Metrics, Page, Restored, Stats, TidyReport
 from memdesk.runtime.commands import LOOPBACK
@@ -107,9 +108,33 @@ def export(memory: Mem, scope: Reading) -> StreamingResponse:
     return StreamingResponse(lines, media_type=_LINES)
 
 
-@router.post("/restore")
-def restore(memory: Mem, scope: WritingNamed, records: Annotated[list[bodies.Json], Body()]) -> Restored:
-    """Restore one scope's export, sent as a JSON list of its records, into this scope."""
+def _from_lines(body: object) -> object:
+    """A body that was not sent as application/json is still bytes."""
+    if not isinstance(body, bytes):
+        return body
+    records = []
+    for number, line in enumerate(body.split(b"\n"), 1):
+        if line.strip():
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError):
+                record = None
+            if not isinstance(record, dict):
+                raise HTTPException(
+                    422,
+                    f"body: line {number} is not a JSON object. Send an export as it is, or a list as JSON.",
+                )
+            records.append(record)
+    return records
+
+
+@router.post("/restore", openapi_extra={"requestBody": {"content": {_LINES: {"schema": {"type": "string"}}}}})
+def restore(
+    memory: Mem,
+    scope: WritingNamed,
+    records: Annotated[list[bodies.Json], BeforeValidator(_from_lines), Body()],
+) -> Restored:
+    """Restore one scope's export into this scope: its JSON Lines as they are, or a JSON list of them."""
     return memory.restore(records, scope)
 
 
