@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import sys
 from types import SimpleNamespace
 
@@ -40,7 +41,7 @@ def test_search_passes_on_every_option(run, memory):
     assert "Mara sold the bees." in run("search", "mara", "bee", "--scope", "kim").out
     options = '--scope kim --json --history --tag farm --where {"n":1} --since 2020-01-01 --until 2999-01-01'
     assert [hit["id"] for hit in run("search", "bees", *options.split()).json] == [old.id]
-    assert run("search", "bees").out == "No memory matches.\n"
+    assert run("search", "bees").out == "No memory matches in the scope 'default'.\n"
     assert run("search", "bees", "--since", "yesterday").status == 2
 
 
@@ -185,4 +186,26 @@ def test_while_redis_is_away_writes_are_spooled_and_reads_say_so(run, url, monke
     result = run("list", "--json")
     assert (result.status, result.out) == (1, "")
     monkeypatch.setenv("MEMDESK_URL", url)
-    assert run("drain", "--any-store", "--json").json == {"replayed": 1}
+    assert re.search("1 write waits for another address.*--any-store", run("drain").err)
+    result = run("drain", "--any-store", "--json")
+    assert (result.json, result.err) == ({"replayed": 1}, "")
+
+
+@pytest.mark.parametrize(
+    "command", ["proposals", "search bees", "review", "tidy", "list", "audit", "desk list"]
+)
+def test_an_empty_answer_names_its_scope_and_points_to_the_others(run, memory, command):
+    assert run(*command.split()).err == ""
+    memory.ingest(FACT, "kim")
+    result = run(*command.split())
+    assert "in the scope 'default'" in result.out
+    assert "1 other scope. Name one with --scope" in result.err
+    memory.ingest(FACT)
+    assert run(*command.split()).err == ""
+
+
+def test_proposals_says_when_review_has_yet_to_run(run, memory):
+    memory.ingest_many(["User lives in Porto.", "User lives in Lisbon."])
+    assert "1 memory still awaits review" in run("proposals").err
+    memory.review()
+    assert run("proposals").err == ""

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from memdesk import Memory, NotFoundError
+from memdesk.cli.output import counted, note
 from memdesk.memory import DEFAULT_SCOPE
 
 Scope = Annotated[str, typer.Option("--scope", "-s", help="The user, agent or project.")]
@@ -20,7 +21,19 @@ def open_scope(scope: str) -> Iterator[Memory]:
     with Memory() as memory:
         if scope != DEFAULT_SCOPE and not memory.stats(scope).rows.total and scope not in memory.scopes():
             raise NotFoundError(f"There is no scope called {scope!r}. `memdesk scopes` lists them.")
+        _hint_at_other_scopes(memory, scope)
         yield memory
+
+
+def _hint_at_other_scopes(memory: Memory, scope: str) -> None:
+    """An empty default scope mostly means that --scope was left out."""
+    if scope != DEFAULT_SCOPE or memory.stats(scope).rows.total or memory.desks(scope):
+        return
+    if others := len(set(memory.scopes()) - {scope}):
+        note(
+            f"The scope {scope!r} is empty, but the store has {counted(others, 'other scope')}. "
+            "Name one with --scope; `memdesk scopes` lists them."
+        )
 
 
 def at_most_one(**given: object) -> None:

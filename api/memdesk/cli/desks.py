@@ -34,7 +34,7 @@ def list_desks(scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> None:
             (f"{s.budget:,}", desk_views.fullness(s), f"{s.turn:,}", f"{s.evicted_count:,}", name)
             for name, s in found.items()
         ),
-        "No desks.",
+        f"No desks in the scope {scope!r}.",
     )
 
 

@@ -77,7 +77,8 @@ def list_rows(
         if as_json:
             print_json(rows)
         else:
-            rows_table(rows, "No memories." if status == "all" else f"No {status} memories.")
+            which = "memories" if status == "all" else f"{status} memories"
+            rows_table(rows, f"No {which} in the scope {scope!r}.")
 
 
 @commands.command()
@@ -115,7 +116,7 @@ def search(
         print_json(hits)
     else:
         lines = ((hit.id, f"{hit.score:.2f}", hit.status, hit.text) for hit in hits)
-        table(("id", "score", "status", "text"), lines, "No memory matches.")
+        table(("id", "score", "status", "text"), lines, f"No memory matches in the scope {scope!r}.")
 
 
 @commands.command()

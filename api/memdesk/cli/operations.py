@@ -7,9 +7,10 @@ import typer
 
 from memdesk import AuditEntry, Memory
 from memdesk.cli.common import Json, Scope, open_scope
-from memdesk.cli.output import counted, fields, print_json, report
+from memdesk.cli.output import counted, fields, note, print_json, report
 from memdesk.cli.views import audit_table
 from memdesk.memory import DEFAULT_SCOPE
+from memdesk_store.urls import readable
 
 commands = typer.Typer()
 
@@ -58,7 +59,7 @@ def audit(
         if as_json:
             print_json(entries)
         else:
-            audit_table(entries, "No audit entries.")
+            audit_table(entries, f"No audit entries in the scope {scope!r}.")
 
 
 @commands.command()
@@ -87,7 +88,15 @@ def drain(
     """Replay the writes that were spooled while Redis was away."""
     with Memory() as memory:
         count = memory.drain_spool(any_store=any_store)
+        elsewhere = memory._intake.spool.depths()
+        elsewhere.pop(memory._store.address, None)
     report(as_json, {"replayed": count}, f"Replayed {counted(count, 'spooled write')}.")
+    for address, waiting in elsewhere.items():
+        note(
+            f"{counted(waiting, 'write waits', 'writes wait')} for another address, {readable(address)}. "
+            "Drain with that store's MEMDESK_URL or, if it has moved here, with --any-store.",
+            "yellow",
+        )
 
 
 def _whole_audit(memory: Memory, scope: str) -> Iterator[AuditEntry]:

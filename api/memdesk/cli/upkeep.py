@@ -8,7 +8,7 @@ import typer
 from memdesk import TidyReport
 from memdesk.cli.common import Json, Scope, at_most_one, open_scope
 from memdesk.cli.groups import tell_superseded_with
-from memdesk.cli.output import counted, print_json, progress_bar, report, say, table
+from memdesk.cli.output import counted, note, print_json, progress_bar, report, say, table
 from memdesk.cli.views import proposals_table, rows_table
 from memdesk.memory import DEFAULT_SCOPE
 
@@ -36,7 +36,7 @@ def review(
             if as_json:
                 print_json(rows)
             else:
-                rows_table(rows, "No dead letters.")
+                rows_table(rows, f"No dead letters in the scope {scope!r}.")
         else:
             with progress_bar() as bar:
                 bar.add_task("Reviewing", total=None)
@@ -45,7 +45,7 @@ def review(
             report(
                 as_json,
                 {"reviewed": count, "pending": stats.pending, "proposals": stats.proposals},
-                f"Reviewed {counted(count, 'memory', 'memories')}. "
+                f"Reviewed {counted(count, 'memory', 'memories')} in the scope {scope!r}. "
                 f"{stats.pending:,} pending, {counted(stats.proposals, 'open proposal')}.",
             )
 
@@ -83,11 +83,16 @@ def list_proposals(context: typer.Context, scope: Scope = DEFAULT_SCOPE, as_json
         context.default_map = {context.invoked_subcommand: {"scope": scope, "as_json": as_json}}
         return
     with open_scope(scope) as memory:
-        found = memory.proposals(scope)
+        found, pending = memory.proposals(scope), memory.stats(scope).pending
     if as_json:
         print_json(found)
     else:
-        proposals_table(found, "No open proposals.")
+        proposals_table(found, f"No open proposals in the scope {scope!r}.")
+    if pending:
+        note(
+            f"{counted(pending, 'memory still awaits', 'memories still await')} review, "
+            "which may propose more. A worker does that, or `memdesk review`."
+        )
 
 
 @proposals.command()
@@ -124,7 +129,7 @@ def _show_tidy(result: TidyReport) -> None:
 
     table(("id", "score", "merge", "text"), merges())
     proposals_table(result.proposals)
-    checked = counted(result.checked, "memory", "memories")
+    checked = f"{counted(result.checked, 'memory', 'memories')} in the scope {result.scope!r}"
     found = f"{counted(len(result.merges), 'merge')} and {counted(len(result.proposals), 'proposal')}"
     if result.dry_run:
         say(f"Checked {checked} and would make {found}. Nothing was changed.")
