@@ -83,3 +83,11 @@ def test_the_demo_fails_if_no_worker_settles_the_queue(memory, monkeypatch):
     monkeypatch.setattr(review, "PATIENCE_SECONDS", 0)
     with pytest.raises(MemdeskError, match="did not settle"):
         review.play(memory)
+
+
+@pytest.mark.parametrize("command", ["worker", "beat", "flower", "up"])
+def test_a_cluster_with_no_broker_is_refused_in_one_line(command):
+    with started(command, MEMDESK_URL=f"redis+cluster://127.0.0.1:{free_port()}") as process:
+        out, err = process.communicate(timeout=60)
+    assert (process.returncode, len(out), len(err.splitlines())) == (1, 0, 1)
+    assert "MEMDESK_BROKER_URL" in str(err)

@@ -14,7 +14,7 @@ from memdesk.runtime.commands import LOOPBACK
 from memdesk.tokens import owner_token
 from memdesk_store.embedded import install_server
 from memdesk_store.urls import host_and_port
-from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
+from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE, broker_url
 
 commands = typer.Typer()
 
@@ -24,7 +24,7 @@ _QUEUES = {"review": [REVIEW_QUEUE], "tidy": [TIDY_QUEUE], "all": [REVIEW_QUEUE,
 @commands.command()
 def up(as_json: Json = False) -> None:
     """Run the store, the workers, beat, Flower and, if installed, the HTTP server until Ctrl-C."""
-    settings = Settings()
+    settings = _with_broker(Settings())
     if settings.url is None:
         install_server(settings, note)
     note("Starting...")
@@ -45,7 +45,7 @@ def worker(
     concurrency: Annotated[int, typer.Option(min=1, metavar="N", help="How many processes.")] = 2,
 ) -> None:
     """Run a Celery worker."""
-    settings = Settings()
+    settings = _with_broker(Settings())
     _become(runtime.worker_command(settings, _QUEUES[queue], concurrency), settings)
 
 
@@ -58,7 +58,7 @@ def beat(
     """Run Celery beat, which starts the sweep and the nightly tidy."""
     if schedule and not os.access(schedule.parent, os.W_OK):
         raise typer.BadParameter("its folder is missing or cannot be written.", param_hint="--schedule")
-    settings = Settings()
+    settings = _with_broker(Settings())
     _become(runtime.beat_command(settings, schedule), settings)
 
 
@@ -72,12 +72,18 @@ def flower(
     """Run Flower, the workers' dashboard, with a login."""
     if not host.strip():
         raise typer.BadParameter("is empty. To listen on every address, give 0.0.0.0.", param_hint="--host")
-    settings = Settings(flower_port=port) if port else Settings()
+    settings = _with_broker(Settings(flower_port=port) if port else Settings())
     shown = {"flower": f"http://{host_and_port(host, settings.flower_port)}"} | _login(settings)
     if settings.flower_password:  # A service's output is logged.
         shown["flower_password"] = "in MEMDESK_FLOWER_PASSWORD"
     fields(shown)
     _become(runtime.flower_command(settings, host), settings)
+
+
+def _with_broker(settings: Settings) -> Settings:
+    """Refuse a store that cannot be the broker here, where Celery would do it with a traceback."""
+    broker_url(settings)
+    return settings
 
 
 def _login(settings: Settings) -> dict[str, str]:
