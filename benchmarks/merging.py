@@ -27,8 +27,11 @@ Pairs = list[tuple[str, str]]
 
 def labelled_sets(folder: Path | None) -> Iterator[tuple[str, Pairs, Pairs]]:
     """Each set's name, its duplicates and its distinct pairs."""
-    for name in ("tuning", "later", "unseen", "captions"):
-        yield name, pairs_in(f"{name}_same"), pairs_in(f"{name}_keep")
+    yield "unseen", pairs_in("unseen_same"), pairs_in("unseen_keep")
+    yield "unseen-hard", pairs_in("unseen_same"), pairs_in("unseen_subtle_keep")
+    tuned_on = [pair for name in ("tuning", "more", "subtle") for pair in pairs_in(f"{name}_keep")]
+    yield "tuned-on", pairs_in("tuning_same") + pairs_in("more_same"), tuned_on
+    yield "captions", pairs_in("captions_same"), pairs_in("captions_keep")
     for language in ("en", "zh"):
         if folder and (path := folder / f"stsb/stsb-{language}-dev.csv").exists():
             rows = list(csv.reader(path.read_text(encoding="utf-8").splitlines()))

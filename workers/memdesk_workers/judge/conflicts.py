@@ -8,7 +8,7 @@ from memdesk_workers.judge.reading import Reading, Token
 from memdesk_workers.judge.tense import is_past
 from memdesk_workers.judge.words import english
 
-_VALUES = frozenset(["number", "unit", "date", "name", "identifier", "opposite", "spelling"])
+_VALUES = frozenset(["number", "unit", "date", "name", "identifier", "opposite", "outcome", "spelling"])
 # A value is a word or two, or a few characters.
 _MAX_VALUE_TOKENS = {"english": 2, "chinese": 4, "other": 1}
 

@@ -7,9 +7,11 @@ from itertools import pairwise, product
 
 from rapidfuzz.distance import Levenshtein, Prefix
 
-from memdesk_workers.judge import lexicon, roles, tense
+from memdesk_workers.judge import lexicon, particles, roles, tense
 from memdesk_workers.judge.reading import Reading, Token
 from memdesk_workers.judge.words import chinese, english
+
+_SURNAMES = frozenset(chinese.SURNAMES)
 
 
 @dataclass(frozen=True)
@@ -174,6 +176,8 @@ def _names(pair: Pair) -> bool:
         return True
     if max(map(len, pair.own)) > 4:
         return False
+    if _surnamed(pair.a, pair.own[0]) & _surnamed(pair.b, pair.own[1]):
+        return True
     return bool(_given_names(pair.a, pair.own[0]) & _given_names(pair.b, pair.own[1]))
 
 
@@ -196,12 +200,17 @@ def _is_first_name(token: Token, text: Reading, other: Reading) -> bool:
     return known and token.text.lower() not in english.NAME_PARTS and len(other.content) > 4
 
 
+def _surnamed(text: Reading, own: list[Token]) -> set[str]:
+    """What follows each surname that the other text lacks."""
+    return {after.key for token, after in pairwise(text.tokens) if token in own and token.text in _SURNAMES}
+
+
 def _given_names(text: Reading, own: list[Token]) -> set[str]:
     """The surnames, and words for "is called", that one of a text's own characters closely follows."""
     return {
         token.key
         for at, token in enumerate(text.tokens)
-        if (token.key == "叫" or (len(token.text) == 1 and token.text in chinese.SURNAMES))
+        if (token.key == "叫" or token.text in _SURNAMES)
         and any(later in own and len(later.text) == 1 for later in text.tokens[at + 1 : at + 3])
     }
 
@@ -299,6 +308,15 @@ _GUARDS: tuple[tuple[str, Callable[[Pair], bool]], ...] = (
     ("opposite", _opposites),
     ("spelling", _lookalikes),
     ("plural", _plurals),
+    ("quantifier", lambda pair: particles.focus_differs(pair.a, pair.b)),
+    ("range", lambda pair: particles.range_differs(pair.a, pair.b)),
+    ("duration", lambda pair: particles.span_differs(pair.a, pair.b)),
+    ("sequence", lambda pair: particles.sequence_lost(pair.a, pair.b)),
+    ("roles", lambda pair: particles.cause_reversed(pair.a, pair.b)),
+    ("spelling", lambda pair: particles.form_differs(pair.a, pair.b)),
+    ("roles", lambda pair: particles.neighbours_swapped(pair.a, pair.b)),
+    ("particle", lambda pair: particles.rivals_swapped(pair.a, pair.b)),
+    ("outcome", lambda pair: any(token.key in lexicon.DECISIVE for own in pair.own for token in own)),
     ("tense", lambda pair: tense.differs(pair.a, pair.b)),
     ("roles", lambda pair: roles.swapped(pair.a, pair.b, pair.own)),
 )

@@ -12,16 +12,19 @@ from memdesk_workers.judge.court import Court
 from memdesk_workers.judge.guards import Pair
 from memdesk_workers.judge.interface import Judgement, Texts
 from memdesk_workers.judge.reading import Reading
-from memdesk_workers.judge.roles import reordered
+from memdesk_workers.judge.roles import moves
 from memdesk_workers.judge.tense import is_ongoing
 
 MAX_CHARS = 1_000
-_TERSE_TOKENS, _LOOSE_TOKENS, _SHORT_TOKENS, _CLAUSE_TOKENS = 4, 6, 6, 10
+_LOOSE_TOKENS, _SHORT_TOKENS, _CLAUSE_TOKENS = 6, 6, 10
 
 # The score that a merge needs, by how the words differ. Models are most gullible about one swapped word.
 _SAME_WORDS, _REWORDED, _ONE_WORD, _NEVER = 0.5, 0.75, 0.97, float("inf")
-# So are they about a long sentence in another order, and a note of so few words that each is weighty.
-_SHUFFLED, _TERSE = 0.98, 0.9
+# So are they about a long sentence in another order.
+_SHUFFLED, _SHUFFLED_TWICE = 0.98, 0.995
+# A short note's true rewordings score this much, and its near misses often only a little less.
+_NOTE, _NOTE_REWORDED = 0.9, {"english": 0.97, "chinese": 0.99}
+_NOTE_TOKENS = {"english": 6, "chinese": 12}
 # A pair that falls short is worth a person's time from here.
 _WORTH_A_LOOK = 0.5
 
@@ -69,8 +72,17 @@ class Case:
             return _NEVER  # The guards cannot read it.
         if _only_the_surface_differs(a, b):
             return _NEVER  # The gate saw meaning in their case, spacing or punctuation, and models do not.
-        if a.language == "english" and len(a.content) > _CLAUSE_TOKENS and reordered(a, b):
-            return _SHUFFLED
+        short = min(len(a.content), len(b.content)) <= _NOTE_TOKENS[a.language]
+        if short and not (_is_scene(a) or _is_scene(b)):
+            replaced = all(any(token.key not in lexicon.LIGHT for token in own) for own in self.pair.own)
+            return max(self._bar_for_wording, _NOTE_REWORDED[a.language] if replaced else _NOTE)
+        return self._bar_for_wording
+
+    @property
+    def _bar_for_wording(self) -> float:
+        a, b = self.pair.a, self.pair.b
+        if a.language == "english" and len(a.content) > _CLAUSE_TOKENS and (moved := moves(a, b)):
+            return _SHUFFLED if moved == 1 else _SHUFFLED_TWICE
         if self.same_words:
             here, there = (set(text.words) & lexicon.ROLES.keys() for text in (a, b))
             return _REWORDED if here - there and there - here else _SAME_WORDS
@@ -82,8 +94,7 @@ class Case:
             return (
                 _REWORDED if _is_scene(a) and _is_scene(b) else _bar_for_one_word(first[0].key, second[0].key)
             )
-        terse = max(len(a.content), len(b.content)) <= _TERSE_TOKENS and a.language == "english"
-        return _TERSE if terse and not _is_scene(a) else _REWORDED
+        return _REWORDED
 
 
 class Hearing:

@@ -78,6 +78,13 @@ REWRITES = {
 }
 UNITS = {word: min(names) for word, names in _by_word(english.UNITS, chinese.UNITS).items()}
 ROLES = _by_word(english.ROLES, chinese.ROLES)
+# A word, to its set and its group there.
+RIVALS = {
+    word: (number, group[0])
+    for number, line in enumerate((english.RIVALS + chinese.RIVALS).splitlines())
+    for group in _groups(line)
+    for word in group
+}
 FUNCTION = english.FUNCTION | chinese.FUNCTION
 COORDINATORS = english.COORDINATORS | chinese.COORDINATORS
 BE = english.BE | chinese.BE
@@ -93,6 +100,7 @@ SPEAKERS = _keys(english.SPEAKERS, chinese.SPEAKERS)
 PERIODS = _keys(english.PERIODS, chinese.PERIODS)
 DURATIONS = frozenset(["ms", "s", "min", "h", "day", "week", "month", "year"])
 LIGHT = _keys(english.LIGHT, chinese.LIGHT)
+DECISIVE = _keys(english.DECISIVE, chinese.DECISIVE)
 ATTRIBUTES = _keys(english.ATTRIBUTES, chinese.ATTRIBUTES)
 LIKING = _keys(english.LIKING)
 MANY = _keys(english.MANY, chinese.MANY)
@@ -104,7 +112,7 @@ CHINESE_WORDS = frozenset(
     for word in (
         *(phrase[0] for table in (MARKS, SENSES, REWRITES) for phrase in table),
         *chinese.PLAIN | chinese.FUNCTION | chinese.SPEAKERS | chinese.QUESTIONS,
-        *chinese.LIGHT | chinese.ATTRIBUTES | chinese.MANY,
+        *chinese.LIGHT | chinese.DECISIVE | chinese.ATTRIBUTES | chinese.MANY,
     )
     if not word.isascii()
 )

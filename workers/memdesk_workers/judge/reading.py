@@ -124,10 +124,12 @@ def _in_context(pieces: list[Piece]) -> list[Piece]:
         ):
             found[at] = Piece("word", f"{word}_")
         elif word in ("a", "an", "per", "/") and words[at + 1] in english.PERIODS:
-            if word == "per" or any(numbers[max(at - 3, 0) : at]):
+            if word == "per" or any(numbers[max(at - 4, 0) : at]):
                 found[at] = Piece("word", "every")
             elif word != "/":
                 found[at] = Piece("number", "1", weak=True)
+        elif word == "too" and words[at + 1].isalpha():
+            found[at] = Piece("word", "too_")
         elif word in chinese.RELATIVE and at and _is_moment(pieces[at - 1]):
             found[at] = Piece("word", chinese.RELATIVE[word])
         elif word in lexicon.UNITS and not word.isalpha() and numbers[at + 1]:

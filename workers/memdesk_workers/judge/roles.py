@@ -49,8 +49,9 @@ def _changes_head(a: Reading, b: Reading, tile: Tile) -> bool:
     return same_word and len({*heads} & a.keys & b.keys) == 2 and a.words[tile.a[0]] not in english.PLACES
 
 
-def reordered(a: Reading, b: Reading) -> bool:
-    return any(x.b > y.b for x, y in pairwise(tile(a, b)))
+def moves(a: Reading, b: Reading) -> int:
+    """A phrase that moves counts once, and two that trade places across a third, twice."""
+    return sum(x.b > y.b for x, y in pairwise(tile(a, b)))
 
 
 def _exchanged(a: Reading, b: Reading, x: Tile, y: Tile, in_a: list[Tile], in_b: list[Tile]) -> bool:

@@ -46,6 +46,8 @@ _HAN_GAP = regex.compile(r"(?<=\p{Han})\s+|\s+(?=\p{Han})")
 _WEEK = regex.compile("(?:(?<=[上下这每本])个)?(?:星期|礼拜)(天)?|周(天)")
 _WEEKDAY = regex.compile("((?:上上|下下|[上下本这])周)(?=[一二三四五六日末])")
 _PERCENT = regex.compile(r"百分之([\d.零一二三四五六七八九十百点]+)")
+_AND_A_HALF = regex.compile("([一二两三四五六七八九十]+)个半")
+_ONE_OF = regex.compile(r"(?i)\bone of\b")
 _SECOND_HAND = regex.compile(r"(?i)\bsecond[- ]?hand\b")
 _CLITIC = regex.compile(r"(?i)(.+?)(n't|'s|'m|'re|'ve|'ll|'d)")
 _CLITICS = {"n't": "not", "'s": "'s", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
@@ -67,7 +69,8 @@ def split(text: str) -> list[Piece]:
         text = _HAN_GAP.sub("", text.translate(lexicon.SIMPLIFIED))
         text = _WEEK.sub(lambda week: "周日" if week[1] or week[2] else "周", text)
         text = _PERCENT.sub(r"\1%", _WEEKDAY.sub(r"\1周", text))
-    text = _SECOND_HAND.sub("used", text)
+        text = _AND_A_HALF.sub(lambda half: f"{_chinese_number(half[1]).text}.5个", text)
+    text = _ONE_OF.sub("among", _SECOND_HAND.sub("used", text))
     pieces: list[Piece] = []
     for match in _PIECES.finditer(text):
         if han := match["han"]:
@@ -135,7 +138,7 @@ def _chinese(run: str, pieces: list[Piece]) -> None:
             word = unit
             pieces.append(Piece("unit", lexicon.UNITS[unit]))
         elif len(word) == 1 and word in chinese.CLASSIFIERS and (last or run[at - 1 : at] in _POINTING):
-            pieces.append(Piece("word", "个"))
+            pieces.append(Piece("word", word if word in lexicon.RIVALS else "个"))
         elif numeral and (len(word) == 1 or len(numeral[0]) > len(word)):
             word = numeral[0]
             if word[-1] == "千" and run[numeral.end() : numeral.end() + 1] in ("克", "米"):

@@ -1,5 +1,8 @@
 """Whether two texts speak of different times. Entailment models do not notice."""
 
+from itertools import pairwise
+
+from memdesk_workers.judge import lexicon
 from memdesk_workers.judge.reading import Reading, Token
 from memdesk_workers.judge.words import chinese, english
 
@@ -18,11 +21,21 @@ def differs(a: Reading, b: Reading) -> bool:
         # "has lived" and "lives" differ, where "has been paid" and "is paid" do not.
         if {first, second} == {"present", "perfect"} and verb and verb == other_verb:
             return True
+        # "has lived there for years" goes on, and "lived there for years" is over.
+        if {first, second} == {"past", "perfect"} and all(_lasts(text) for text in (a, b)):
+            return True
         return first != second and {first, second} not in _AGREE
     # A verb in the present may look like any other word.
     known, verb, unknown = (first, verb, b) if first else (second, other_verb, a)
     bare = any(token.key == verb and not _is_past(token.text.lower()) for token in unknown.content)
     return known in ("past", "future") and bare
+
+
+def _lasts(text: Reading) -> bool:
+    return any(
+        before.key == "for" and (token.part == "number" or token.key in lexicon.PERIODS)
+        for before, token in pairwise(text.tokens)
+    )
 
 
 def is_past(text: Reading) -> bool:

@@ -15,6 +15,7 @@ MARKS = {
         plan_to plans_to planning_to planning plans_on intend intends intending going_to,
         considering considers thinking_of thinking_about, try_to tries_to tried_to trying_to attempted_to,
         decided decides, promised promises, refused refuses, pretend pretends pretended, forgot_to,
+        stop_to stops_to stopped_to,
         allegedly reportedly supposedly rumour rumor rumoured rumored claim claims claimed,
         says according_to said say told stated announced reported confirmed,
         becoming training_to studying_to learning_to, optional, recommended suggested advised,
@@ -22,14 +23,17 @@ MARKS = {
     """,
     "condition": """
         if provided_that as_long_as in_case assuming once subject_to when whenever, unless,
-        except apart_from, or either nor
+        except apart_from, or either nor,
+        because due_to owing_to thanks_to caused_by caused causes causing cause led_to leads_to
+            resulted_in results_in as_a_result therefore since so,
+        despite although though in_spite_of, instead instead_of rather_than
     """,
     "quantifier": """
         all every each always everyone everybody everything both per, most_of majority,
         usually normally typically generally mostly mainly most, often frequently regularly,
         sometimes occasionally, rarely seldom hardly barely, few, many lots_of a_lot_of numerous,
         only solely exclusively just, almost nearly, partly partially, again, yet, other_day,
-        temporarily, slightly mildly a_bit somewhat, severely seriously,
+        among, too_ overly, temporarily, slightly mildly a_bit somewhat, severely seriously,
         favourite favorite best most
         preferred
     """,
@@ -42,11 +46,13 @@ MARKS = {
         noon midday, midnight, spring, summer, autumn, winter, biweekly fortnightly,
         next_ coming_, last_ previous_, this_, every_other
     """,
-    "number": "first, half, dozen dozens, hundreds, thousands, millions",
+    "number": """
+        first, half, quarter_past quarter_after, quarter_to, dozen dozens, hundreds, thousands, millions
+    """,
 }
 OPTIONAL = listed("""
     when whenever just both per required planning going_to most best preferred
-    regularly yet either nor said say told stated announced reported confirmed
+    since so regularly yet either nor said say told stated announced reported confirmed
 """)
 
 # These count only before a number.
@@ -62,6 +68,7 @@ REWRITES = """
     hate: not like, hates: does not like, avoid: not, avoids: does not, lacks: has no,
     no longer: not anymore, forbidden: not can, prohibited: not can, not allowed: not can,
     can speak: speak, can play: play, a few: some, only child: onlychild, only kid: onlychild,
+    need not: not need, is used to: is accustomed to, am used to: am accustomed to,
     failed to: did not, fails to: does not, failing to: not, other than: except, just under: under,
     twice: 2 times, thrice: 3 times,
     once a: 1 times per, once per: 1 times per, once every: every,
@@ -76,7 +83,8 @@ REWRITES = """
 UNITS = """
     percent %, usd $ dollar dollars bucks, eur € euro euros, gbp £, cny ¥ yuan rmb, yen jpy, cent cents,
     kg kilo kilos kilogram kilograms, g gram grams, mg milligram milligrams, lb lbs, pound pounds,
-    oz ounce ounces, gal gallon gallons, tsp teaspoon teaspoons, tbsp tablespoon tablespoons,
+    mcg µg μg microgram micrograms, iu, kcal, kwh, mph, kph kmh, hz, khz, mhz, ghz, oz ounce ounces,
+    gal gallon gallons, tsp teaspoon teaspoons, tbsp tablespoon tablespoons,
     km kilometre kilometres kilometer kilometers, m metre metres meter meters,
     cm centimetre centimetres centimeter centimeters, mm millimetre millimetres millimeter millimeters,
     mile miles mi, ft foot feet, inch inches, l litre litres liter liters, ml millilitre millilitres
@@ -117,6 +125,18 @@ PLACES = listed("river lake mount county district region province university str
 # These make another place of a name.
 NAME_PARTS = listed("new north south east west upper lower greater san santa saint st jr sr ii iii")
 DEMONYM_ENDINGS = ("ian", "ians", "ese", "an", "ans", "i", "is")
+RANGES = listed("to through until till thru")
+# These bear on the word that follows.
+FOCUS = listed("only just solely exclusively even nearly almost former ex")
+SEQUENCE = listed("after before")
+MEANWHILE = listed("following follows followed then once when first since until later earlier prior")
+SPANS = {"in": "in", "after": "in", "for": "for", "every": "every", "within": "within"}
+# In each line, a word may not stand in for one of another group.
+RIVALS = """
+    with, without, against
+    inside in into within under, outside, behind, beside near, above over
+    up, down
+"""
 SPEAKERS = listed("user i we")
 
 PAST = listed("""
@@ -163,7 +183,7 @@ CONTRASTS = """
     teach, learn study
     win, lose
     start begin commence, stop quit cease give_up, finish complete end, pause suspend, resume, restart reboot
-    postpone delay defer, cancel call_off
+    postpone delay defer put_off, cancel call_off
     approve accept, reject decline deny, review, submit
     allow permit, block ban forbid
     enable turn_on switch_on activate, disable turn_off switch_off deactivate
@@ -199,6 +219,7 @@ CONTRASTS = """
     old older elder oldest eldest, young younger youngest, new newer newest
     high higher, low lower
     more, less fewer
+    good well, better, bad badly poorly, worse
     big large huge, small little tiny, medium
     long, short brief concise
     hot, warm, cool, cold, iced
@@ -222,8 +243,9 @@ CONTRASTS = """
 """
 
 SYNONYMS = """
-    live reside, have own possess, child kid, name call, answer reply response, store keep retain save,
-    shop, speak talk, photo picture photograph, sofa couch, jump leap, sea ocean, film movie, customer client,
+    live reside, have own possess, child kid, name call, answer reply response respond,
+    store keep retain save, shop, speak talk, photo picture photograph, sofa couch, jump leap, sea ocean,
+    film movie, customer client,
     afraid scared fear frightened, lawyer attorney, parcel package, eat consume, move relocate,
     fix repair resolve, job occupation profession, holiday vacation, glasses spectacles eyeglasses,
     folder directory, config configuration, repo repository, bug defect, ask request,
@@ -231,15 +253,21 @@ SYNONYMS = """
     road roadway street, people person, football soccer, trip journey, company firm, ill sick, gift,
     colour color, centre center, organise organize, theatre theater, programme program, rubbish trash garbage,
     forest woods, rock stone, plane airplane aeroplane aircraft, rabbit bunny,
-    lead head, teen teenage, perform do,
+    look_after take_care care, beginner novice, happen occur take_place, lead head, teen teenage, perform do,
     publish release, establish create, earthquake quake, kill die dead,
     strong powerful, happy glad, smart clever,
     exercise workout work_out, mobile cell cellphone, hobby pastime, fridge refrigerator, tv television
 """
 
+# A listed synonym alone can stand for one of these: outcomes, and ways in which things change hands.
+DECISIVE = listed("""
+    pass fail win lose approve accept submit order confirm diagnose suspect cancel postpone pause lend
+    borrow rent inherit steal donate fluent basic beginner law adopted nominate invite offer
+""")
 # Words that add nothing when the rest is the same.
 LIGHT = listed("""
     located situated go goes get gets got take takes make makes piece kind type currently called named job
+    happen
 """)
 # To like doing something is not to do it.
 LIKING = listed("like prefer fond favourite favorite want fan keen hobby passion interested")
