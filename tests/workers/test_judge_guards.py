@@ -60,6 +60,7 @@ def test_a_judge_that_agrees_to_everything_cannot_merge_these(kind):
         ("User has lived in Riga for six years.", "User lived in Riga for six years.", "tense"),
         ("Guests must not sign in.", "Guests need not sign in.", "quantifier"),
         ("User nearly lost all the photos.", "User lost nearly all the photos.", "quantifier"),
+        ("I hate fish.", "I do not like fishing.", "spelling"),
         ("User took the exam.", "User passed the exam.", "outcome"),
         ("Theo gave user a camera.", "Theo lent user a camera.", "outcome"),
         ("I like to crochet.", "I crochet.", "modality"),

@@ -315,6 +315,7 @@ _GUARDS: tuple[tuple[str, Callable[[Pair], bool]], ...] = (
     ("roles", lambda pair: particles.cause_reversed(pair.a, pair.b)),
     ("spelling", lambda pair: particles.form_differs(pair.a, pair.b)),
     ("roles", lambda pair: particles.neighbours_swapped(pair.a, pair.b)),
+    ("spelling", lambda pair: particles.thing_or_pastime(pair.a, pair.b)),
     ("particle", lambda pair: particles.rivals_swapped(pair.a, pair.b)),
     ("outcome", lambda pair: any(token.key in lexicon.DECISIVE for own in pair.own for token in own)),
     ("tense", lambda pair: tense.differs(pair.a, pair.b)),

@@ -21,10 +21,10 @@ _LOOSE_TOKENS, _SHORT_TOKENS, _CLAUSE_TOKENS = 6, 6, 10
 # The score that a merge needs, by how the words differ. Models are most gullible about one swapped word.
 _SAME_WORDS, _REWORDED, _ONE_WORD, _NEVER = 0.5, 0.75, 0.97, float("inf")
 # So are they about a long sentence in another order.
-_SHUFFLED, _SHUFFLED_TWICE = 0.98, 0.995
+_SHUFFLED, _SHUFFLED_TWICE = 0.993, 0.995
 # A short note's true rewordings score this much, and its near misses often only a little less.
-_NOTE, _NOTE_REWORDED = 0.9, {"english": 0.97, "chinese": 0.99}
-_NOTE_TOKENS = {"english": 6, "chinese": 12}
+_NOTE_SAME_WORDS, _NOTE_ADDED, _NOTE_REWORDED = 0.9, 0.97, 0.99
+_NOTE_TOKENS, _LONG_TOKENS = {"english": 6, "chinese": 12}, {"english": 10, "chinese": 16}
 # A pair that falls short is worth a person's time from here.
 _WORTH_A_LOOK = 0.5
 
@@ -74,14 +74,14 @@ class Case:
             return _NEVER  # The gate saw meaning in their case, spacing or punctuation, and models do not.
         short = min(len(a.content), len(b.content)) <= _NOTE_TOKENS[a.language]
         if short and not (_is_scene(a) or _is_scene(b)):
-            replaced = all(any(token.key not in lexicon.LIGHT for token in own) for own in self.pair.own)
-            return max(self._bar_for_wording, _NOTE_REWORDED[a.language] if replaced else _NOTE)
+            sides = sum(any(token.key not in lexicon.LIGHT for token in own) for own in self.pair.own)
+            return max(self._bar_for_wording, (_NOTE_SAME_WORDS, _NOTE_ADDED, _NOTE_REWORDED)[sides])
         return self._bar_for_wording
 
     @property
     def _bar_for_wording(self) -> float:
         a, b = self.pair.a, self.pair.b
-        if a.language == "english" and len(a.content) > _CLAUSE_TOKENS and (moved := moves(a, b)):
+        if len(a.content) > _LONG_TOKENS[a.language] and (moved := moves(a, b)):
             return _SHUFFLED if moved == 1 else _SHUFFLED_TWICE
         if self.same_words:
             here, there = (set(text.words) & lexicon.ROLES.keys() for text in (a, b))

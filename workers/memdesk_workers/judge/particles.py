@@ -1,6 +1,7 @@
 """Small words that carry a fact. Entailment models read past them when the rest is the same."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from memdesk_workers.judge import lexicon
 from memdesk_workers.judge.reading import Reading, Token
@@ -109,6 +110,19 @@ def form_differs(a: Reading, b: Reading) -> bool:
                 or (first[at - 1] in english.BE and {word[-2:] for word in both} == {"ed", "ng"})
             ):
                 return True
+    return False
+
+
+def thing_or_pastime(a: Reading, b: Reading) -> bool:
+    """To like fish is not to like fishing."""
+    for text, other in ((a, b), (b, a)):
+        liked = {
+            thing.key
+            for verb, thing in pairwise(text.tokens)
+            if verb.key == "like" and not thing.text.endswith("ing")
+        }
+        if any(token.key in liked and token.text.endswith("ing") for token in other.content):
+            return True
     return False
 
 

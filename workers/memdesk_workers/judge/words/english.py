@@ -67,7 +67,8 @@ REWRITES = """
     no one: no someone, nothing: no something, none: no, dislike: not like, dislikes: does not like,
     hate: not like, hates: does not like, avoid: not, avoids: does not, lacks: has no,
     no longer: not anymore, forbidden: not can, prohibited: not can, not allowed: not can,
-    can speak: speak, can play: play, a few: some, only child: onlychild, only kid: onlychild,
+    by profession: as job, by trade: as job, for a living: as job, works as: is job, work as: am job,
+    alot: a lot of, can speak: speak, can play: play, a few: some, only child: onlychild, only kid: onlychild,
     need not: not need, is used to: is accustomed to, am used to: am accustomed to,
     failed to: did not, fails to: does not, failing to: not, other than: except, just under: under,
     twice: 2 times, thrice: 3 times,
@@ -159,6 +160,7 @@ CONTRASTS = """
  nephew, sister, brother, son, daughter, grandson, granddaughter, wife, husband, girlfriend, boyfriend,\
  fiance fiancee, friend, colleague coworker, boss manager supervisor, neighbour neighbor, roommate flatmate,\
  stepmother, stepfather, stepson, stepdaughter
+    family, parent, child kid, sibling
     he him his, she her hers
     man guy gentleman, woman lady, boy, girl
     married, engaged, divorced, separated, widowed, single, dating
