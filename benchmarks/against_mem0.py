@@ -39,7 +39,7 @@ def against_mem0(python: str, texts: list[str]) -> None:
         for start in range(0, ROWS, TURN):
             theirs += ask(texts[start : start + TURN])
             ours += [seconds(memory.ingest, text) for text in texts[start : start + TURN]]
-        print(f"memdesk {latency(ours)}, {memory.stats().active:,} of {ROWS:,} rows active")
+        print(f"memdesk {latency(ours)}, {memory.stats().rows.active:,} of {ROWS:,} rows active")
         print(f"mem0    {latency(theirs)}, {ask([]):,} rows")
     print(f"mem0 / memdesk at p50: {median(theirs) / median(ours):.1f}")
 

@@ -42,3 +42,4 @@ for line in sys.stdin:
     else:
         answer = len(memory.get_all(filters={"user_id": "default"}, top_k=1_000_000)["results"])
     print(json.dumps(answer), file=answers, flush=True)
+memory.vector_store.client.close()

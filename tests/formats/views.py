@@ -3,7 +3,7 @@
 from pydantic_core import to_jsonable_python
 
 QUERIES = ("bees", "honey", "发票", "stand-up")
-_COUNTERS = {"active", "superseded", "gate_checked", "gate_absorbed", "reviewed", "pending"}
+_COUNTERS = {"rows", "gate_checked", "gate_absorbed", "reviewed", "pending"}
 
 
 def view(memory):

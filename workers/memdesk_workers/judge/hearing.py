@@ -82,6 +82,8 @@ class Case:
     def _bar_for_wording(self) -> float:
         a, b = self.pair.a, self.pair.b
         if len(a.content) > _LONG_TOKENS[a.language] and (moved := moves(a, b)):
+            if a.language == "chinese":
+                return _NEVER  # The default model is as sure of these when they are wrong.
             return _SHUFFLED if moved == 1 else _SHUFFLED_TWICE
         if self.same_words:
             here, there = (set(text.words) & lexicon.ROLES.keys() for text in (a, b))
