@@ -1,5 +1,8 @@
 """Undoing and erasing."""
 
+from math import inf
+from time import monotonic
+
 from memdesk_store.keys import SCOPE_KEYS, ScopeKeys
 from memdesk_store.models import Forgotten
 from memdesk_store.store import Store
@@ -42,8 +45,12 @@ def forget_scope(store: Store, scope: ScopeKeys, had_spool: bool) -> int:
     return int(store.run("wipe", scope, int(had_spool), *(scope[name] for name in SCOPE_KEYS)))
 
 
-def expire(store: Store, scope: ScopeKeys, deadline: float | None = None) -> None:
-    """Erase what has outlived its TTL. Every read does this first, so a TTL holds with no worker running."""
-    if store.run("expiring", scope, deadline=deadline):
-        while store.run("expire", scope, deadline=deadline):
-            pass
+def expire(store: Store, scope: ScopeKeys, deadline: float | None = None, *, seconds: float = inf) -> bool:
+    """Erase what has outlived its TTL. Every read does this first, so a TTL holds with no worker running.
+
+    It stops after about `seconds`, and returns whether more may be waiting.
+    """
+    stop, more = monotonic() + seconds, store.run("expiring", scope, deadline=deadline)
+    while more and (more := store.run("expire", scope, deadline=deadline)) and monotonic() < stop:
+        pass
+    return bool(more)

@@ -62,6 +62,8 @@ SCOPE_KEYS = (
     "embedders",  # hash: digest of a model's name -> JSON of its name, size and cursor
     "embedding",  # string that expires: a task to embed is on its way or running
     "waking",  # string that expires: the mark of a wake-up that no worker has taken yet
+    "reviewing",  # string that expires: the mark of the one task that is reviewing the scope
+    "tidying",  # the same for its tidy
     "awaiting",  # lexical set: parent that a restore has yet to reach, child
     "desks",  # hash: digest -> session
     "preloads",  # lexical set: id, desk that holds it, ref there

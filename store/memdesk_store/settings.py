@@ -31,6 +31,8 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)
     max_attempts: int = Field(default=5, ge=1)
     sweep_seconds: float = Field(default=10, gt=0, allow_inf_nan=False)
+    task_seconds: float = Field(default=600, gt=0, allow_inf_nan=False)
+    retention_days: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     heartbeat_file: Path | None = None
     tidy_at: time = time(3, 0)
     timezone: ZoneInfo = ZoneInfo("UTC")
