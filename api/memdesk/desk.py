@@ -211,9 +211,7 @@ class Desk:
     def recall(self, ref: str, page: int = 1) -> Recalled:
         """Bring an item, or one page of a long one, back to the desk, where it stays for this turn."""
         check_id(ref, "ref"), check_count("page", page, 1, _MAX_TOKENS)
-        text, pages = self._session.change(
-            lambda edit: notes.recall(edit, *self._session.item(ref), page), ("recall", ref, page)
-        )
+        text, pages = self._page(notes.recall, ref, page)
         return Recalled(ref=ref, text=text, page=page, pages=pages)
 
     def read(self, ref: str) -> str:
@@ -342,14 +340,24 @@ class Desk:
     def _run_recall(self, call: ToolCall) -> str:
         asked = tools.RecallArguments.model_validate_json(call.arguments)
         ref = check_id(asked.ref.strip("[] ").partition(" ")[0], "ref")
+        text, pages = self._page(notes.load, ref, asked.page)
+        return text if pages == 1 else f"(page {asked.page} of {pages})\n{text}"
 
-        # The page reaches the desk as the call's result, so it is not also put there as a note.
-        def load(edit: Edit) -> str:
-            entry, text = notes.page_of(edit, *self._session.item(ref), asked.page)
-            edit.head.loads += 1
-            return text if len(entry.cuts) == 1 else f"(page {asked.page} of {len(entry.cuts)})\n{text}"
+    def _page(
+        self, take: Callable[[Edit, Entry, str, int], Sequence[int]], ref: str, page: int
+    ) -> tuple[str, int]:
+        """One page of an item, and the number of its pages."""
+        read: list[str] = []
 
-        return self._session.change(load, ("load", ref, asked.page))
+        def apply(edit: Edit) -> Sequence[int]:
+            entry, text = self._session.item(ref)
+            read[:] = [text]
+            return take(edit, entry, text, page)
+
+        with self._session.one_call():
+            cuts = self._session.change(apply, (take.__name__, ref, page))
+            # A retry gets the first call's answer, and has read nothing.
+            return notes.page_text(read[0] if read else self._session.item(ref)[1], cuts, page), len(cuts)
 
     def _items(self, refs: Sequence[str]) -> list[DeskItem]:
         state = self._session.current()

@@ -8,15 +8,15 @@ from time import monotonic
 from typing import Any, Literal, Self
 
 from memdesk.desk import Desk
+from memdesk_gate import forgetting
 from memdesk_gate.intake import Intake, prepare
 from memdesk_recall import index
 from memdesk_recall.embedders import EmbedderLike
 from memdesk_recall.filters import Filter
 from memdesk_recall.vectors import Vectors
-from memdesk_store import audit, desks, edits, metrics, proposals, rows, work
-from memdesk_store.connection import StoreTimeoutError
+from memdesk_store import audit, desks, edits, metrics, proposals, rows, upkeep, work
 from memdesk_store.embedded import EmbeddedStore
-from memdesk_store.errors import InvalidInputError, MemdeskError, NotFoundError, StoreUnavailableError
+from memdesk_store.errors import InvalidInputError, MemdeskError, NotFoundError
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.limits import check_count, check_id, check_query, check_scope
 from memdesk_store.models import (
@@ -36,7 +36,7 @@ from memdesk_store.models import (
 )
 from memdesk_store.records import DEFAULT_IMPORTANCE, Record
 from memdesk_store.settings import Settings
-from memdesk_store.store import Store
+from memdesk_store.store import Store, if_writable
 from memdesk_workers.judge.court import Court
 from memdesk_workers.judge.interface import JudgeLike
 from memdesk_workers.review import review
@@ -71,9 +71,11 @@ class Memory:
             self._embedded = EmbeddedStore(self.settings)
             self._embedded.start()
             url = self._embedded.url
-        self._store = Store(url, self.settings.timeout_seconds)
+        self._store = Store(
+            url, self.settings.timeout_seconds, self._embedded.start if self._embedded else None
+        )
         self._waker = Waker(self._store, self.settings)
-        self._intake = Intake(self._store, self.settings, self._waker.wake, self._revive)
+        self._intake = Intake(self._store, self.settings, self._waker.wake)
 
     def __enter__(self) -> Self:
         return self
@@ -146,7 +148,7 @@ class Memory:
     def get(self, id: str, scope: str = DEFAULT_SCOPE) -> Row:
         """The row with this id, whatever its status. Raises NotFoundError if there is none."""
         for row in rows.read_groups(self._store, self._open(scope), [check_id(id)]):
-            return row.to_row(scope)
+            return rows.to_row(self._store, scope, row)
         raise NotFoundError(f"There is no memory with id {id} in this scope.")
 
     def get_many(self, ids: Iterable[str], scope: str = DEFAULT_SCOPE) -> list[Row]:
@@ -154,7 +156,7 @@ class Memory:
         if isinstance(ids, str) or not isinstance(ids, Iterable):
             raise InvalidInputError("ids: must be a list of ids")
         found = rows.read_groups(self._store, self._open(scope), list(dict.fromkeys(map(check_id, ids))))
-        return [row.to_row(scope) for row in found]
+        return [rows.to_row(self._store, scope, row) for row in found]
 
     def rows(self, scope: str = DEFAULT_SCOPE, status: Status | None = "active") -> Iterator[Row]:
         """Rows in order of arrival, fetched a page at a time. A `status` of None gives them all."""
@@ -199,8 +201,7 @@ class Memory:
 
         check_query(query)
         page = check_count("offset", offset, 0, 1_000_000), check_count("limit", limit, 1, 1_000_000)
-        if not isinstance(history, bool):
-            raise InvalidInputError("history: must be True or False")
+        _flag("history", history)
         wanted = Filter.of(tags, where, since, until)
         self._open(scope)
         return search(self._store, self._vectors, scope, query, wanted, history, *page)
@@ -223,25 +224,33 @@ class Memory:
         """
         return self.get(edits.revert(self._store, self._open(scope), check_id(id)), scope)
 
-    def forget(self, id: str, scope: str = DEFAULT_SCOPE) -> Forgotten:
+    def forget(
+        self, id: str, scope: str = DEFAULT_SCOPE, *, everywhere: bool = False, dry_run: bool = False
+    ) -> Forgotten:
         """Erase a row, the rows that say the same, and all merged beneath them. It cannot be undone.
 
         That includes a shorter memory that it absorbed. To keep one, `revert` it first, or use `discard`.
+        The result's `kept` names the rows that still tell the fact, and `everywhere` erases those too.
+        With `dry_run` it gives the same result and erases nothing.
         """
-        return self._intake.forget(check_scope(scope), check_id(id))
+        check_id(id), _flag("everywhere", everywhere)
+        if _flag("dry_run", dry_run):
+            self._open(scope)
+            return forgetting.preview(self._store, scope, id, everywhere)
+        return forgetting.forget(self._store, self._intake, check_scope(scope), id, everywhere)
 
     def forgotten_with(self, id: str, scope: str = DEFAULT_SCOPE) -> list[Row]:
         """A row for each other text that `forget(id)` would erase. It changes nothing."""
-        return self.get_many(edits.forgotten_with(self._store, self._open(scope), check_id(id)), scope)
+        self._open(scope)
+        return self.get_many(forgetting.other_texts(self._store, scope, check_id(id)), scope)
 
     def discard(self, id: str, scope: str = DEFAULT_SCOPE) -> None:
         """Erase this one write, as the end of a TTL does. Its copies, and rows that it absorbed, stay."""
-        self._intake.drain()
-        edits.discard(self._store, self._open(scope), check_id(id))
+        forgetting.discard(self._store, self._intake, check_scope(scope), check_id(id))
 
     def forget_scope(self, scope: str) -> int:
         """Erase all that a scope holds, and return the number of rows. It cannot be undone."""
-        return self._intake.forget_scope(check_scope(scope))
+        return forgetting.forget_scope(self._store, self._intake, check_scope(scope))
 
     def desk(
         self,
@@ -301,7 +310,9 @@ class Memory:
         """Carry out a proposal, or with `kind`, the other action on its pair. Returns the row left active."""
         if kind not in (None, "merge", "replace"):
             raise InvalidInputError("kind: must be merge or replace")
-        return self.get(self._resolve(proposal, scope, kind), scope)
+        active = self._resolve(proposal, scope, kind)
+        self._waker.wake(scope)  # A replacement may have queued the rows that it released.
+        return self.get(active, scope)
 
     def reject(self, proposal: str | Proposal, scope: str = DEFAULT_SCOPE) -> None:
         """Keep both rows. The pair is never proposed or merged again."""
@@ -388,16 +399,14 @@ class Memory:
         addresses, as after a move to another server."""
         if any_store:
             self._intake.spool.adopt_all()
-        return self._intake.drain()
+        return self._intake.replay.drain()
 
     def gate_enabled(self) -> bool:
         return self._store.gate_enabled()
 
     def set_gate(self, enabled: bool) -> None:
         """Turn the gate on or off for every producer and scope of this store."""
-        if not isinstance(enabled, bool):
-            raise InvalidInputError("enabled: must be True or False")
-        self._store.set_gate(enabled)
+        self._store.set_gate(_flag("enabled", enabled))
 
     def _outcomes(self, items: Iterable[object], scope: str) -> Iterator[Receipt | MemdeskError]:
         check_scope(scope)
@@ -418,24 +427,16 @@ class Memory:
     def _open(self, scope: str) -> ScopeKeys:
         """Bring a scope up to date before it is read or edited: spooled writes in, ended TTLs out."""
         keys = scope_keys(check_scope(scope))
-        try:
+        with if_writable():
             self._intake.catch_up()
-        except StoreUnavailableError as error:
-            if isinstance(error, StoreTimeoutError):
-                raise
-            # A full or read-only server takes no replay but can still be read.
-        try:
-            edits.expire(self._store, keys)
-        except StoreUnavailableError as error:
-            if not self._embedded or isinstance(error, StoreTimeoutError):
-                raise
-            self._revive()
-            edits.expire(self._store, keys)
+        upkeep.catch_up(self._store, keys)
         return keys
 
-    def _revive(self) -> None:
-        if self._embedded:
-            self._embedded.start()
+
+def _flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InvalidInputError(f"{name}: must be True or False")
+    return value
 
 
 def _status(status: Status | None) -> Status | None:

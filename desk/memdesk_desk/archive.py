@@ -1,5 +1,6 @@
 """Finding things among a desk's evicted items."""
 
+import os
 import threading
 from collections.abc import Iterator
 from functools import lru_cache
@@ -39,6 +40,10 @@ class _Index:
 @lru_cache(maxsize=32)
 def _index_of(desk: str) -> _Index:
     return _Index()
+
+
+# A thread of the parent may have had an index locked, and half built.
+os.register_at_fork(after_in_child=_index_of.cache_clear)
 
 
 def on_desk(state: State, ref: str) -> bool:

@@ -1,6 +1,6 @@
 """What an owner does to a desk, apart from the chat: put, recall, preload, focus, pin and epochs. Pure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from memdesk_desk import layout, policy
@@ -20,8 +20,8 @@ def put(edit: Edit, entry: Entry, text: str, awaited: bool) -> None:
     edit.admit(edit.place(replace(entry, size=size), "note", text, size, awaited=awaited))
 
 
-def page_of(edit: Edit, entry: Entry, text: str, page: int) -> tuple[Entry, str]:
-    """The entry with its pages fixed, and one of them. Page 1 cuts them anew if they no longer fit."""
+def paged(edit: Edit, entry: Entry, text: str, page: int) -> Entry:
+    """The entry with its pages fixed, if it has this page. Page 1 cuts them anew if they no longer fit."""
     room, frame = capacity(edit.state), layout.cost(entry, "note", f"(page {page} of 999)\n", edit.count)
     kept = policy.protected(edit.slots.values(), edit.head)
     firm = [
@@ -38,19 +38,29 @@ def page_of(edit: Edit, entry: Entry, text: str, page: int) -> tuple[Entry, str]
     for key in (entry.ref, entry.ref + "+"):
         if slot := edit.slots.get(key):
             edit.update(slot, entry=replace(slot.entry, cuts=cuts))
-    return entry, text[cuts[page - 2] if page > 1 else 0 : cuts[page - 1]]
+    return entry
 
 
-def recall(edit: Edit, entry: Entry, text: str, page: int) -> tuple[str, int]:
-    """Returns the page and the number of pages."""
-    entry, shown = page_of(edit, entry, text, page)
-    turn, pages = edit.head.turn, len(entry.cuts)
+def page_text(text: str, cuts: Sequence[int], page: int) -> str:
+    return text[cuts[page - 2] if page > 1 else 0 : cuts[page - 1]]
+
+
+def load(edit: Edit, entry: Entry, text: str, page: int) -> tuple[int, ...]:
+    """For a page that reaches the desk as a tool call's result. Returns where the pages end."""
+    edit.head.loads += 1
+    return paged(edit, entry, text, page).cuts
+
+
+def recall(edit: Edit, entry: Entry, text: str, page: int) -> tuple[int, ...]:
+    """Returns where the pages end."""
+    entry = paged(edit, entry, text, page)
+    shown, turn, pages = page_text(text, entry.cuts, page), edit.head.turn, len(entry.cuts)
     slot = edit.slots.get(entry.ref)
     if slot and slot.view == "whole":
         edit.head.tick += 1
         used = replace(slot.entry, used_at=edit.now)
         edit.update(slot, entry=used, tick=edit.head.tick, turn=turn, recalled=turn, preloaded=False)
-        return shown, pages
+        return entry.cuts
     # A message cannot go back to its place in the chat, so it comes back as a note at the end.
     marked = shown if pages == 1 else f"(page {page} of {pages})\n{shown}"
     edit.head.loads += 1
@@ -65,7 +75,7 @@ def recall(edit: Edit, entry: Entry, text: str, page: int) -> tuple[str, int]:
         awaited=bool(slot and slot.awaited),
     )
     edit.settle()
-    return shown, pages
+    return entry.cuts
 
 
 def preload(edit: Edit, wanted: Iterable[tuple[Entry | str, str]]) -> list[str]:

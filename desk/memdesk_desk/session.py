@@ -26,6 +26,7 @@ DEFAULT_BUDGET = 32_000
 _HEAD, _BIG, _SLOT, _ENTRY = TypeAdapter(Head), TypeAdapter(Big), TypeAdapter(Slot), TypeAdapter(Entry)
 _PROBES = ("The quick brown fox jumps over it. " * 9, '{"id": "ZX-40417",\n "城市": ["苏州", 3.14]}' * 5)
 _PATIENCE_SECONDS = 30
+_UNKNOWN = "unknown"  # No desk has this revision, so the next call reads it whole.
 
 
 class Session:
@@ -34,11 +35,18 @@ class Session:
         self.count = counter or estimate_tokens
         self._own_counter = counter is not None
         self._counter_name = _name_of(self.count)
-        self._lock = threading.RLock()
+        self._locks = {os.getpid(): threading.RLock()}
         self._revision = ""
         self._state = self._blank(DEFAULT_BUDGET, 0)
         self._unconfirmed: tuple[str, str] | None = None
         self._latest: tuple[str, str] | None = None
+
+    @property
+    def _lock(self) -> threading.RLock:
+        """A forked child has its own, and trusts nothing that its parent may have left half done."""
+        if (pid := os.getpid()) not in self._locks:
+            self._revision, self._unconfirmed = _UNKNOWN, None
+        return self._locks.setdefault(pid, threading.RLock())
 
     def open(self, budget: int | None, reserve: int | None, create: bool) -> None:
         """A desk opened without a counter keeps its sizes, so that looking at one changes nothing."""
@@ -72,6 +80,7 @@ class Session:
     ) -> T:
         """Apply an edit, afresh if another writer came first, and return its answer, which must suit JSON.
 
+        The answer is stored where no forget can reach it, so it must not quote an item.
         `what` tells this call from others. A call that is made again under the same `id`, or as the next
         one after an outage hid its outcome, gets the first answer and does not act twice.
         Sizes in two units cannot be added, so an edit first recounts a desk that another counter measured.

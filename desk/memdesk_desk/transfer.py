@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from memdesk_desk import message
 from memdesk_desk.edit import Edit
@@ -10,6 +12,8 @@ from memdesk_desk.session import Session
 from memdesk_desk.state import Big, Entry, Head, Slot
 from memdesk_store.desks import DeskStore
 from memdesk_store.errors import ConflictError, InvalidInputError
+
+_PAGE = 200
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ def copy_of(stored: DeskStore) -> DeskCopy | None:
     state = session.current()
     entries = [entry for entry in session.catalogue() if entry.number <= state.head.items]
     originals = stored.get("originals", [entry.ref for entry in entries])
-    if not stored.read("").revision:
+    if not stored.exists():
         return None
     slots = [slot for slot in state.slots.values() if slot.entry.ref in originals]
     kept = [entry for entry in entries if entry.ref in originals]
@@ -35,23 +39,47 @@ def copy_of(stored: DeskStore) -> DeskCopy | None:
 
 
 def put_back(stored: DeskStore, copy: DeskCopy) -> bool:
-    """Restore a desk in one step. False if it is there already, perhaps grown since."""
+    """Restore a desk. False if it is there already, perhaps grown since.
+
+    It appears in one step, but for its archived copies of memories. The store checks each of those against
+    the rows as it is written, so they follow a few at a time, and a second restore adds any that are missing.
+    """
     _check(copy)
+    session, shown = Session(stored, None), {slot.entry.ref for slot in copy.slots}
+    later = [entry for entry in copy.catalogue if entry.memory and entry.ref not in shown]
+
+    def add(edit: Edit, entries: Sequence[Entry]) -> None:
+        # A copy of a memory that has been forgotten since stays out.
+        memories = stored.existing_memories([entry.memory for entry in entries if entry.memory])
+        edit.entries = {entry.ref: entry for entry in entries if not entry.memory or entry.memory in memories}
+        edit.originals = {ref: copy.originals[ref] for ref in edit.entries}
 
     def fill(edit: Edit) -> bool:
-        if stored.read("").revision:
+        if stored.exists():
             if edit.head.born != copy.head.born:
                 raise ConflictError(f"The session {stored.session!r} already has another desk.")
             return False
-        # A copy of a memory that has been forgotten since stays out.
-        memories = stored.existing_memories([entry.memory for entry in copy.catalogue if entry.memory])
-        edit.entries = {entry.ref: entry for entry in copy.catalogue if entry.memory in (None, *memories)}
-        edit.originals = {ref: copy.originals[ref] for ref in edit.entries}
+        add(edit, [entry for entry in copy.catalogue if not entry.memory or entry.ref in shown])
         edit.state.head, edit.state.big = replace(copy.head, copy=os.urandom(8).hex()), copy.big
         edit.state.slots = {slot.key: slot for slot in copy.slots if slot.entry.ref in edit.entries}
         return True
 
-    return Session(stored, None).change(fill, ("restore",), recount=False)
+    def complete(page: Sequence[Entry], edit: Edit) -> None:
+        if edit.head.born != copy.head.born:
+            raise ConflictError(f"The desk {stored.session!r} was deleted while it was being restored.")
+        there = session.entries([entry.ref for entry in page])
+        add(edit, [entry for entry in page if entry.ref not in there and entry.number <= edit.head.items])
+
+    restored = session.change(fill, ("restore",), recount=False)
+    for start in range(0, len(later), _PAGE):
+        session.change(partial(complete, later[start : start + _PAGE]), ("restore", start), recount=False)
+    return restored
+
+
+def born(stored: DeskStore) -> str | None:
+    """What tells this desk from an earlier or a later one of its session. None if there is no desk."""
+    state = Session(stored, None).current()
+    return state.head.born if stored.exists() else None
 
 
 def _check(copy: DeskCopy) -> None:

@@ -23,6 +23,8 @@ logger = logging.getLogger("memdesk.gate")
 MAX_COMPARED_CHARS = 2_000
 MAX_NORMALISED_CHARS = 20_000
 
+BATCH_ROWS = 100
+_BATCH_CHARS = 500_000
 _BATCH_SECONDS = 0.5
 
 
@@ -32,6 +34,16 @@ def identify(text: str) -> tuple[str, str | None]:
         return fingerprint(text), None
     norm = normalise(text)
     return fingerprint(norm), norm if len(norm) <= MAX_COMPARED_CHARS else None
+
+
+def first_batch(writes: Sequence[Write]) -> Sequence[Write]:
+    """The first writes that share a scope, as many as suit one script."""
+    size = 0
+    for count, write in enumerate(writes):
+        size += len(write.text) + len(write.attributes)
+        if count and (write.scope != writes[0].scope or size > _BATCH_CHARS):
+            return writes[:count]
+    return writes
 
 
 class Gate:

@@ -1,199 +1,194 @@
 """Writes that Redis could not take, in SQLite on the local disk, in order."""
 
-import errno
-import fcntl
 import json
-import os
-import shutil
-import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
-from time import time_ns
 from typing import NamedTuple
 
-from memdesk_gate.chore import fork_guard
 from memdesk_gate.ingest import identify
-from memdesk_store.errors import FormatError, SpoolError
+from memdesk_gate.spool_file import INSERT, STUCK_SECONDS, Fields, SpoolBusyError, SpoolFile, SpoolStuckError
+from memdesk_store import clock
+from memdesk_store.clock import Moment
 from memdesk_store.writes import Write
 
-FORMAT = 1
-
-# A row with no `write` is a forget that has yet to reach the store. AUTOINCREMENT never reuses a number.
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE entries (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT, store TEXT NOT NULL, scope TEXT NOT NULL,
-    id TEXT NOT NULL, fp TEXT NOT NULL, at INTEGER NOT NULL, write TEXT
-);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-_INSERT = "INSERT INTO entries (store, scope, id, fp, at, write) VALUES (?, ?, ?, ?, ?, ?)"
 _PAGE_CHARS = 2_000_000
-# More than the journal takes to remove the largest page of entries.
-_RESERVE_BYTES = 16 * 2**20
-
-# SQLite keeps its locks in memory too: a child forked in mid-transaction would find the file locked for ever.
-_no_fork = fork_guard()
+# How long a caller's write waits for the lock before it goes to a file of its own.
+_APPEND_WAIT_SECONDS = 0.1
+# The write stays in outline, because it may replace a row, and so that the audit log tells of it.
+_LAPSED = json.dumps({"text": "(expired)", "attributes": "", "dedupe": False, "lapsed": True})
+# In microseconds, as Moment.in_ticks reckons it.
+_LIFE_LEFT = "ttl * 1e6 - CASE boot WHEN :boot THEN :ticks - ticks ELSE :wall - at END"
 
 
 class Entry(NamedTuple):
+    """With no `write` it is a forget. `after` is the server's time of the scope's last forget before it."""
+
     seq: int
     scope: str
     id: str
     fp: str
-    at: int  # microseconds
+    moment: Moment
     write: Write | None
+    after: float = 0
 
 
 class Spool:
     """One store's entries. A home may serve several stores, and a write must reach only its own."""
 
     def __init__(self, home: Path, store: str) -> None:
-        self._path = home / "spool.sqlite3"
+        self._file = SpoolFile(home)
         self._store = store
 
-    def append(self, writes: Sequence[Write]) -> int:
-        """Returns, once they are synced to disk, the number of the last entry."""
-        now = time_ns() // 1000
-        rows = [
-            (self._store, w.scope, w.id, identify(w.text)[0] if w.dedupe else "", now, json.dumps(asdict(w)))
-            for w in writes
+    def append(self, writes: Sequence[Write]) -> int | None:
+        """Returns once they are synced to disk, with the number of the last entry if they have one yet."""
+        entries = [
+            Fields(
+                self._store,
+                write.scope,
+                write.id,
+                identify(write.text)[0] if write.dedupe else "",
+                *Moment.at(write.ticks),
+                write.ttl,
+                json.dumps(asdict(write)),
+            )
+            for write in writes
         ]
-        with self._open() as db:
-            size = self._path.stat().st_size
-            db.executemany(_INSERT, rows)
-            self._keep_room(db, size)
-            return int(db.execute("SELECT last_insert_rowid()").fetchone()[0])
+        try:
+            with self._file.transaction(_APPEND_WAIT_SECONDS) as db:
+                return self._file.insert(db, entries)
+        except SpoolBusyError:
+            self._file.leave_waiting(entries)
+            return None
 
-    def first(self, limit: int) -> list[Entry]:
-        if not self._exists():
+    def first(self, limit: int, wait: float = STUCK_SECONDS) -> list[Entry]:
+        if not self._file.exists():
             return []
+        query = """
+            SELECT seq, store, scope, id, fp, at, boot, ticks, ttl, write, (
+                SELECT max(time) FROM forgets f
+                WHERE (f.store, f.scope) = (e.store, e.scope) AND f.seq < e.seq
+            ) FROM entries e WHERE store = ? ORDER BY seq LIMIT ?
+        """
         entries, size = [], 0
-        with self._open() as db:
-            query = "SELECT seq, scope, id, fp, at, write FROM entries WHERE store = ? ORDER BY seq LIMIT ?"
-            for seq, scope, id, fp, at, body in db.execute(query, (self._store, limit)):
-                write = Write(**json.loads(body) | {"spooled_at": at}) if body else None
-                entries.append(Entry(seq, scope, id, fp, at, write))
-                size += len(body or "")
+        with self._file.transaction(wait) as db:
+            for seq, *columns, after in db.execute(query, (self._store, limit)):
+                entries.append(_entry(fields := Fields(*columns), seq, after or 0))
+                size += len(fields.write or "")
                 if size > _PAGE_CHARS:
                     break
         return entries
 
-    def remove_through(self, seq: int) -> None:
-        with self._open() as db:
-            db.execute("DELETE FROM entries WHERE store = ? AND seq <= ?", (self._store, seq))
+    def unnumbered(self) -> Iterator[list[Entry]]:
+        """The writes that wait outside the database. Each list is removed when the next is asked for."""
+        for path, entries in self._file.waiting():
+            if entries[0].store == self._store:
+                yield [_entry(fields, 0, 0) for fields in entries]
+                path.unlink(missing_ok=True)
 
-    def last(self) -> int:
-        return self._number("SELECT max(seq) FROM entries WHERE store = ?", self._store)
+    def settle_time(self, forget: Entry, time: float) -> float | None:
+        """Fix when a forget was made, on the server's clock, so that every replay of it and of the writes
+        after it agrees. None if it has been replayed meanwhile."""
+        with self._file.transaction() as db:
+            query = "INSERT OR IGNORE INTO forgets SELECT seq, store, scope, ? FROM entries WHERE seq = ?"
+            db.execute(query, (time, forget.seq))
+            found = db.execute("SELECT time FROM forgets WHERE seq = ?", (forget.seq,)).fetchone()
+        return float(found[0]) if found else None
+
+    def remove_through(self, seq: int, wait: float = STUCK_SECONDS) -> None:
+        with self._file.transaction(wait) as db:
+            db.execute("DELETE FROM entries WHERE store = ? AND seq <= ?", (self._store, seq))
+            db.execute("DELETE FROM forgets WHERE store NOT IN (SELECT store FROM entries)")
+
+    def last(self, wait: float = STUCK_SECONDS) -> int:
+        return self._number("SELECT max(seq) FROM entries WHERE store = ?", (self._store,), wait)
 
     def count(self, scope: str = "") -> int:
-        """The writes of one scope, or of all."""
-        return self._number(
-            "SELECT count(write) FROM entries WHERE store = ? AND ? IN (scope, '')", self._store, scope
-        )
+        """The writes of one scope, or of all. Those in a database that stays locked cannot be counted."""
+        query = "SELECT count(write) FROM entries WHERE store = ? AND ? IN (scope, '')"
+        try:
+            return self._number(query, (self._store, scope), STUCK_SECONDS)
+        except SpoolStuckError:
+            waiting = (entry for _, entries in self._file.waiting() for entry in entries)
+            return sum(entry.store == self._store and scope in (entry.scope, "") for entry in waiting)
 
     def depths(self) -> dict[str, int]:
         """The writes and forgets that wait for each store, by its address."""
-        if not self._exists():
+        if not self._file.exists():
             return {}
-        with self._open() as db:
+        with self._file.transaction() as db:
             return dict(db.execute("SELECT store, count(*) FROM entries GROUP BY store"))
+
+    def expire(self) -> float | None:
+        """Erase the content of every write whose TTL has ended. Returns the seconds until the next does."""
+        if not self._file.exists():
+            return None
+        with self._file.transaction() as db:
+            now = Moment.at(clock.ticks())._asdict()
+            db.execute(
+                "UPDATE entries SET fp = '', ttl = NULL, write = json_patch(write, :lapsed) "
+                f"WHERE {_LIFE_LEFT} <= 0",
+                now | {"lapsed": _LAPSED},
+            )
+            [(left,)] = db.execute(f"SELECT min({_LIFE_LEFT}) FROM entries", now)
+        return None if left is None else float(left) / 1e6
 
     def forget(self, scope: str, id: str) -> list[str]:
         """Erase a spooled write and its spooled copies, and return their ids.
 
         Each leaves a forget in its place, since a write that timed out may have been stored after all.
         """
-        if not self._exists():
+        if not self._file.exists():
             return []
         mine = "store = :store AND scope = :scope AND write IS NOT NULL"
         doomed = (
             f"{mine} AND (id = :id OR fp IN (SELECT fp FROM entries WHERE {mine} AND id = :id AND fp != ''))"
         )
         names = {"store": self._store, "scope": scope, "id": id}
-        now = time_ns() // 1000
-        with self._open() as db:
+        with self._file.transaction() as db:
+            now = Moment.at(clock.ticks())
             found = db.execute(
                 f"SELECT seq, id, fp FROM entries WHERE {doomed} ORDER BY seq", names
             ).fetchall()
             # By number: a DELETE with that condition may lose the named row before it looks for the copies.
             db.executemany("DELETE FROM entries WHERE seq = ?", [(seq,) for seq, _, _ in found])
-            db.executemany(_INSERT, [(self._store, scope, each, fp, now, None) for _, each, fp in found])
+            db.executemany(INSERT, [Fields(self._store, scope, each, fp, *now) for _, each, fp in found])
         return [each for _, each, _ in found]
 
-    def forget_scope(self, scope: str, through: int) -> None:
+    def drop(self, scope: str, through: int, fps: Collection[str] | None = None) -> None:
+        """Remove a scope's entries up to a number: all, or the writes with these fingerprints."""
         if through:
-            with self._open() as db:
-                query = "DELETE FROM entries WHERE store = ? AND scope = ? AND seq <= ?"
-                db.execute(query, (self._store, scope, through))
+            query = "DELETE FROM entries WHERE store = ? AND scope = ? AND seq <= ?"
+            with self._file.transaction() as db:
+                if fps is None:
+                    db.execute(query, (self._store, scope, through))
+                else:
+                    equal = [(self._store, scope, through, fp) for fp in fps]
+                    db.executemany(f"{query} AND write IS NOT NULL AND fp = ?", equal)
 
     def adopt_all(self) -> None:
         """Take over the entries meant for other addresses, as after a store has moved."""
-        if self._exists():
-            with self._open() as db:
-                db.execute("UPDATE entries SET store = ?", (self._store,))
+        if self._file.exists():
+            with self._file.transaction() as db:
+                for table in ("entries", "forgets"):
+                    db.execute(f"UPDATE {table} SET store = ?", (self._store,))
 
-    @contextmanager
-    def turn(self) -> Iterator[bool]:
-        """Whether no other process is replaying. Two at once would do no harm, but slow every producer."""
-        with ExitStack() as stack:
-            try:
-                self._lock(stack, ".replay", fcntl.LOCK_NB)
-                alone = True
-            except OSError as error:
-                alone = not isinstance(error, BlockingIOError)
-            yield alone
+    def turn(self) -> AbstractContextManager[bool]:
+        return self._file.turn()
 
-    def _lock(self, stack: ExitStack, suffix: str, flags: int = 0) -> None:
-        lock = os.open(self._path.with_suffix(suffix), os.O_RDWR | os.O_CREAT, 0o600)
-        stack.callback(os.close, lock)
-        fcntl.flock(lock, fcntl.LOCK_EX | flags)
-        stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # A forked child may hold the descriptor.
-
-    def _keep_room(self, db: sqlite3.Connection, old_size: int) -> None:
-        """Removing entries needs room for a journal of them, so a spool that filled its disk would never
-        be replayed. No journal is much larger than its database."""
-        [(size,)] = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-        if size > old_size:
-            disk, unwritten = shutil.disk_usage(self._path), size - self._path.stat().st_size
-            # Some file systems report no size at all.
-            if disk.total and disk.free - unwritten < min(size * 1.1, _RESERVE_BYTES):
-                raise OSError(errno.ENOSPC, "The disk is full, but for the room that a replay needs")
-
-    def _exists(self) -> bool:
-        return os.access(self._path, os.F_OK)
-
-    def _number(self, query: str, *values: str) -> int:
-        if not self._exists():
+    def _number(self, query: str, values: tuple[str, ...], wait: float) -> int:
+        if not self._file.exists():
             return 0
-        with self._open() as db:
+        with self._file.transaction(wait) as db:
             return int(db.execute(query, values).fetchone()[0] or 0)
 
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        """One transaction on a connection of its own, which makes it safe across threads and forks."""
-        try:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with ExitStack() as stack:
-                # SQLite's own lock is polled with growing sleeps, which starves a writer among many.
-                self._lock(stack, ".lock")
-                stack.enter_context(_no_fork)
-                if not self._exists():
-                    self._path.touch(0o600)
-                db = stack.enter_context(closing(sqlite3.connect(self._path)))
-                # With no write-ahead log and secure_delete, an entry that is gone leaves no text behind.
-                db.executescript(
-                    "PRAGMA journal_mode=TRUNCATE; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
-                )
-                version = db.execute("PRAGMA user_version").fetchone()[0]
-                if version > FORMAT:
-                    raise FormatError(f"The spool {self._path} has format {version}. Upgrade memdesk.")
-                if not version:
-                    db.executescript(_SCHEMA)
-                with db:
-                    yield db
-        except (OSError, sqlite3.Error) as error:
-            raise SpoolError(f"The spool {self._path} cannot be used: {error}") from error
+
+def _entry(fields: Fields, seq: int, after: float) -> Entry:
+    write = None
+    if fields.write:
+        given = json.loads(fields.write)
+        given.pop("spooled_at", None)  # Format 1 has it, always empty.
+        write = Write(**given)
+    moment = Moment(fields.at, fields.boot, fields.ticks)
+    return Entry(seq, fields.scope, fields.id, fields.fp, moment, write, after)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memdesk_gate.rules import Form, analyse
-from memdesk_store import edits, writes
+from memdesk_store import upkeep, writes
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.limits import RECENT_ROWS
 from memdesk_store.store import Store
@@ -63,7 +63,7 @@ class Windows:
         known = self._known.get(scope.digest, _EMPTY)
         recent = writes.read_recent(self._store, scope, known.version, known.seq, deadline)
         if recent.expiry_due:
-            edits.expire(self._store, scope, deadline)
+            upkeep.expire(self._store, scope, deadline)
             recent = writes.read_recent(self._store, scope, known.version, known.seq, deadline)
         ids, forms = ((), ()) if recent.whole else (known.ids, known.forms)
         if recent.entries:

@@ -1,8 +1,9 @@
 """Which groups a search may return."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import Any, Self
 from zlib import crc32
 
@@ -48,13 +49,16 @@ class Filter:
     def __bool__(self) -> bool:
         return bool(self.tags or self.where) or self.since is not None or self.until is not None
 
-    def admits(self, survivor: Stored) -> bool:
-        """Tags add up over the group. All of `where` must hold in one row, and the times in one row."""
+    def admits(self, survivor: Stored, unread: Callable[[], Iterable[Stored]]) -> bool:
+        """Tags add up over the group. All of `where` must hold in one row, and the times in one row.
+
+        `unread` gives the copies that were left out of the group, which bring no further tags.
+        """
         group = survivor.group()
-        return (
-            self.tags <= {tag for row in group for tag in row.attributes.get("tags", ())}
-            and any(self._holds(row.attributes.get("metadata", {})) for row in group)
-            and any(self._in_time(int(row.state["created"])) for row in group)
+        if not self.tags <= {tag for row in group for tag in row.attributes.get("tags", ())}:
+            return False
+        return any(self._holds(row.attributes.get("metadata", {})) for row in chain(group, unread())) and any(
+            self._in_time(int(row.state["created"])) for row in chain(group, unread())
         )
 
     def _holds(self, metadata: Mapping[str, Any]) -> bool:

@@ -1,7 +1,7 @@
 """Search: rank rows, then read the groups that answer for the best of them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -15,11 +15,10 @@ from memdesk_recall.scores import Scores, best_first, bm25, continuity, fuse, in
 from memdesk_recall.terms import terms
 from memdesk_recall.vectors import Vectors
 from memdesk_store import rows
-from memdesk_store.connection import StoreTimeoutError
-from memdesk_store.errors import StoreUnavailableError
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import Hit
-from memdesk_store.store import Store
+from memdesk_store.rows import Stored
+from memdesk_store.store import Store, if_writable
 
 MAX_QUERY_TERMS = 1_000
 # A search embeds this many waiting rows itself. More are left to workers, `tidy` or `index`.
@@ -42,7 +41,7 @@ def search(
     keys = scope_keys(scope)
     known = index.state(store, keys)
     if known.has_work:
-        with _if_writable():
+        with if_writable():
             known = index.catch_up(store, keys)
     scores = _by_keywords(store, keys, known, query)
     if vectors and (meaning := _by_meaning(store, keys, vectors, query)):
@@ -56,12 +55,23 @@ def search(
     if not wanted:
         ranked, offset = islice(ranked, offset, None), 0
 
+    def unread(survivor: Stored) -> Iterator[Stored]:
+        """The index mostly shows that none of many copies can pass, without reading them."""
+        crowded = [row for row in survivor.group() if row.has_unread_copies]
+        if crowded and (
+            not known.current or postings.may_pass(store, keys, wanted, np.array([survivor.seq]))[0]
+        ):
+            for row in crowded:
+                yield from rows.all_copies(store, keys, row)
+
     hits: list[Hit] = []
     while len(hits) < offset + limit and (page := dict(islice(ranked, offset + limit - len(hits)))):
         for row in rows.read_groups(store, keys, list(page)):
             # It may have been merged or replaced since it was ranked.
-            if (row.active or (history and row.id == row.root_id)) and wanted.admits(row):
-                hits.append(Hit(**dict(row.to_row(scope)), score=page[row.id]))
+            if (row.active or (history and row.id == row.root_id)) and wanted.admits(
+                row, partial(unread, row)
+            ):
+                hits.append(Hit(**dict(rows.to_row(store, scope, row)), score=page[row.id]))
     return hits[offset:]
 
 
@@ -119,7 +129,7 @@ def _by_meaning(store: Store, scope: ScopeKeys, vectors: Vectors, query: str) ->
     if vectors.resting:
         return None
     if 0 < vectors.backlog(store, scope) <= SMALL_BACKLOG:
-        with _if_writable():
+        with if_writable():
             # A server that takes no writes refuses this, before the model has run in vain.
             vectors.save(store, scope, vectors.state(store, scope), 0, {}, Position())
             vectors.catch_up(store, scope)
@@ -128,18 +138,8 @@ def _by_meaning(store: Store, scope: ScopeKeys, vectors: Vectors, query: str) ->
         return None
     if asked.shape[1] != known.size:
         # Another model has taken this name. Saving its size drops the old vectors.
-        with _if_writable():
+        with if_writable():
             vectors.save(store, scope, known, asked.shape[1], {}, Position())
         return None
     seqs, matrix = nearest.space(store, scope, known)
     return (Scores(seqs, matrix @ asked[0]), continuity(matrix)) if len(seqs) else None
-
-
-@contextmanager
-def _if_writable() -> Iterator[None]:
-    """A full or read-only server can still be read."""
-    try:
-        yield
-    except StoreUnavailableError as error:
-        if isinstance(error, StoreTimeoutError):
-            raise

@@ -24,6 +24,7 @@ _TOKEN = regex.compile(
     rf"|({_UNSPACED}++)|(\p{{Regional_Indicator}}{{2}}|\p{{Extended_Pictographic}})",
     regex.V1,
 )
+_PAIR = regex.compile(f"{_UNSPACED}{{2}}", regex.V1)
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u20e3\u00ad\ufe00-\ufe0f]+")
 _PILED_MARKS = regex.compile(r"\p{M}{30,}")  # Normalising such a run takes quadratic time.
 _PLAIN = str.maketrans(
@@ -52,6 +53,11 @@ def terms(text: str) -> list[str]:
         else:
             found.append(emoji)
     return found or [word.casefold()[:MAX_TERM_CHARS] for word, _, _ in tokens]
+
+
+def is_pair(term: str) -> bool:
+    """Whether it is two characters of a script without spaces."""
+    return _PAIR.fullmatch(term) is not None
 
 
 def _fold(text: str) -> str:

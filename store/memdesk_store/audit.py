@@ -25,19 +25,14 @@ def entries(store: Store, scope: ScopeKeys, newest_first: bool, after: str | Non
 
 
 def history(store: Store, scope: ScopeKeys, id: str) -> list[AuditEntry]:
-    prefix = f"{id}\n".encode()
-    state, erased, mentions = store.pipeline(
-        [
-            ("HGET", scope["states"], id),
-            ("HGET", scope["erased"], id),
-            ("ZRANGEBYLEX", scope["mentions"], b"[" + prefix, b"(" + prefix + b"\xff"),
-        ]
-    )
-    if state is None and erased is None:
+    state, tombstone = store.pipeline([("HGET", scope[name], id) for name in ("states", "erased")])
+    if state is None and tombstone is None:
         raise NotFoundError(f"There is no memory with id {id} in this scope.")
-    ids = {json.loads(state)["audit"] if state else erased, *(m.partition("\n")[2] for m in mentions)} - {""}
-    ordered = sorted(ids, key=lambda entry: tuple(map(int, entry.split("-"))))
-    found = store.pipeline([("XRANGE", scope["audit"], entry, entry) for entry in ordered])
+    first = json.loads(state)["audit"] if state else tombstone.partition(" ")[0]
+    ids = {first, *(mention.partition("\n")[2] for mention in store.starting(scope["mentions"], f"{id}\n"))}
+    ordered = sorted(ids - {""}, key=lambda entry: tuple(map(int, entry.split("-"))))
+    asked = [("XRANGE", scope["audit"], entry, entry) for entry in ordered]
+    found = (items for at in range(0, len(asked), _PAGE) for items in store.pipeline(asked[at : at + _PAGE]))
     return [_entry(*item) for items in found for item in items]
 
 

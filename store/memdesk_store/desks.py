@@ -1,15 +1,22 @@
 """A desk's hashes. Their values are opaque here: the desk package gives them meaning."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from memdesk_store import edits
+from memdesk_store import upkeep
 from memdesk_store.keys import ScopeKeys, desk_key, digest, scope_keys
 from memdesk_store.store import Store
 
 _PAGE = 200
+# A new desk with more changes than this, such as a restored one, is written in parts.
+_MOST_CHANGES = 2_000
+_STAGED = ("catalogue", "originals", "slots")
+_STAGE_BYTES = 1_000_000
+
+Change = tuple[str, str, str | bytes]
 
 
 class Contents(NamedTuple):
@@ -53,21 +60,31 @@ class DeskStore:
     def read(self, known_revision: str, call_id: str = "") -> Snapshot:
         while True:
             reply = self._store.run("desk_read", self.scope_keys, self.digest, known_revision, call_id)
-            expiry_due, answer, revision, *contents = reply
-            if not expiry_due:
-                return Snapshot(revision, Contents(*contents) if contents else None, answer)
-            edits.expire(self._store, self.scope_keys)
+            erasure_due, answer, revision, *contents = reply
+            if erasure_due:
+                upkeep.catch_up(self._store, self.scope_keys)
+                continue
+            if contents and contents[2] is None:
+                contents[2] = list(dict(self.scan("slots")).values())
+                if self._store.call("HGET", self._key("head"), "revision") != revision:
+                    continue
+            return Snapshot(revision, Contents(*contents) if contents else None, answer)
 
     def commit(
         self,
         expected: str,
         revision: str,
         call: Call,
-        changes: Sequence[tuple[str, str, str | bytes]],
+        changes: Sequence[Change],
         preloads: Mapping[str, str],
         evicted: int,
     ) -> bool:
         """A change is a hash, a field and a value, empty to clear a slot. `preloads` maps refs to ids."""
+        staged: dict[str, bool] = {}
+        if not expected and len(changes) > _MOST_CHANGES:
+            staged = {name: True for name, _, _ in changes if name in _STAGED}
+            if not all(self._stage(name, revision, changes) for name in staged):
+                return False
         plan = {
             "desk": self.digest,
             "scope": self.scope,
@@ -79,8 +96,9 @@ class DeskStore:
             "answer": call.answer,
             "preloads": preloads,
             "evicted": evicted,
+            "staged": staged,
         }
-        flat = [part for change in changes for part in change]
+        flat = [part for change in changes if change[0] not in staged for part in change]
         return bool(self._store.run("desk_commit", self.scope_keys, to_json(plan), *flat))
 
     def get(self, name: str, fields: Sequence[str]) -> dict[str, str]:
@@ -101,8 +119,37 @@ class DeskStore:
         found = self._store.pipeline([("HEXISTS", self.scope_keys["states"], id) for id in ids])
         return {id for id, there in zip(ids, found, strict=True) if there}
 
+    def exists(self) -> bool:
+        return bool(self._store.call("HEXISTS", self._key("head"), "revision"))
+
+    def is_listed(self) -> bool:
+        return bool(self._store.call("HEXISTS", self.scope_keys["desks"], self.digest))
+
+    def unlisted_preloads(self, copies: Mapping[str, str]) -> list[str]:
+        """Those of these refs, each with its memory's id, that erasing the memory would not find."""
+        key = self.scope_keys["preloads"]
+        asked = [("ZSCORE", key, f"{id}\n{self.digest}\n{ref}") for ref, id in copies.items()]
+        return [ref for ref, score in zip(copies, self._store.pipeline(asked), strict=True) if score is None]
+
     def delete(self) -> None:
         self._store.run("desk_delete", self.scope_keys, self.digest)
+        # A digest has none of a pattern's special characters.
+        held = self._store.scan("ZSCAN", self.scope_keys["preloads"], f"*\n{self.digest}\n*")
+        while members := [member for member, _ in islice(held, _PAGE)]:
+            self._store.run("desk_delete", self.scope_keys, "", *members)
+
+    def _stage(self, name: str, revision: str, changes: Sequence[Change]) -> bool:
+        parts: list[list[str | bytes]] = [[]]
+        size = 0
+        for _, field, value in (change for change in changes if change[0] == name):
+            if size > _STAGE_BYTES or len(parts[-1]) >= _MOST_CHANGES:
+                parts, size = [*parts, []], 0
+            parts[-1] += (field, value)
+            size += len(value)
+        return all(
+            self._store.run("desk_stage", self.scope_keys, self.digest, name, revision, int(not at), *part)
+            for at, part in enumerate(parts)
+        )
 
     def _key(self, name: str) -> str:
         return desk_key(self.scope_keys, self.digest, name)

@@ -7,7 +7,7 @@ only if every pass finds it.
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from memdesk_store import keyed
@@ -73,7 +73,7 @@ def _counter_faults(now: _Census) -> Iterator[str]:
     if not now.states == now.texts == now.listed:
         yield f"counters: {now.states} rows have a state, {now.texts} a text and {now.listed} a status"
     # Erased ids may include writes that never arrived, so the upper bound is not an equality.
-    if not now.states <= (written := now.number("seq")) <= now.states + now.erased:
+    if not now.states <= (written := now.number("seq")) <= now.states + now.erased + now.number("trimmed"):
         yield f"counters: {written} rows were written, but {now.states} are stored and {now.erased} erased"
     verdicts = sum(map(now.number, ("skipped", "merged", "modified", "created")))
     if verdicts != now.number("reviewed"):
@@ -95,9 +95,15 @@ def _one_pass(store: Store, scope: ScopeKeys) -> set[_Fault]:
     faults |= {_Fault("changes without a row", id) for id in scan("ZSCAN", "changed").keys() - states}
     for id in set(filter(keyed.is_keyed, states)).symmetric_difference(scan("ZSCAN", "keyed")):
         faults.add(_Fault("keyed does not match the rows", id))
+    faults.update(_resolve_copies(states, scan("HSCAN", "heirs")))
+    unfiled = set(scan("HSCAN", "refiling"))
     for name, expected in _indexes(states).items():
         for member in expected.symmetric_difference(scan("ZSCAN", name)):
-            faults.add(_Fault(f"{name} does not match the rows", member.rpartition("\n")[2], member))
+            id = member.rpartition("\n")[2]
+            if name not in STATUSES or states.get(id, {}).get("set") not in unfiled:
+                faults.add(_Fault(f"{name} does not match the rows", id, member))
+    if before.number("format"):
+        faults.update(_derived_faults(states, erased, scan("ZSCAN", "copies"), scan("ZSCAN", "versions")))
     queue = {name: scan("ZSCAN", name) for name in ("pending", "leases", "dead", "recent", "ranking")}
     for name, members in queue.items():
         for member in members:
@@ -114,6 +120,8 @@ def _one_pass(store: Store, scope: ScopeKeys) -> set[_Fault]:
     touched |= scan("HSCAN", "erased").keys() - erased
     if _census(store, scope).wiped != before.wiped:
         return set()
+    # A copy changes its status and its parent with the row that has its set.
+    touched |= {id for id, row in states.items() if "set" in row and {row["set"], row["parent"]} & touched}
     unreviewed = {*queue["pending"], *queue["dead"]}
     faults.update(_tree_faults(states, banned, unreviewed, touched))
     return {fault for fault in faults if fault.subject not in touched}
@@ -147,6 +155,33 @@ def _search_faults(store: Store, scope: ScopeKeys, ids: dict[int, str]) -> Itera
             yield _Fault("vectors without a row", f"#{seq}")
 
 
+def _resolve_copies(states: States, heirs: dict[str, str]) -> Iterator[_Fault]:
+    """Gives each copy its parent and status as `load` in base.lua does."""
+    inherited = {row["inherited"]: id for id, row in states.items() if "inherited" in row}
+    for _, id in inherited.items() ^ heirs.items():
+        yield _Fault("heirs does not match the rows", id)
+    for row in states.values():
+        if row.get("link") == "copy":
+            row["set"], row["parent"] = row["parent"], heirs.get(row["parent"], row["parent"])
+            retired = states.get(row["parent"], {}).get("status") == "superseded"
+            row["status"] = "superseded" if retired else "merged"
+
+
+def _derived_faults(
+    states: States, erased: set[str], copies: Iterable[str], versions: Container[str]
+) -> Iterator[_Fault]:
+    """In the indexes that a scope of format 1 does not have yet."""
+    listed = {(copy_set, labels, id) for copy_set, labels, _, id in (each.split("\n") for each in copies)}
+    expected = {(row["set"], row.get("labels", ""), id) for id, row in states.items() if "set" in row}
+    for copy_set, _, id in listed ^ expected:
+        yield _Fault("copies does not match the rows", id, copy_set)
+    for id, row in states.items():
+        successor = row.get("replaced_by")
+        known = (successor in states or successor in erased) and "awaits" not in row
+        if known and f"{successor}\n{id}" not in versions:
+            yield _Fault("versions does not match the rows", id)
+
+
 def _indexes(states: States) -> dict[str, set[str]]:
     expected: dict[str, set[str]] = {name: set() for name in (*STATUSES, "prints", "links", "expiry")}
     for id, row in states.items():
@@ -155,7 +190,7 @@ def _indexes(states: States) -> dict[str, set[str]]:
         if "fp" in row and not copy:
             expected["prints"].add(f"{'R' if row['status'] == 'superseded' else 'L'}{row['fp']}\n{place}")
         if "parent" in row:
-            expected["links"].add(f"{row['parent']}\n{'c' if copy else 'h'}\n{place}")
+            expected["links"].add(f"{row.get('set', row['parent'])}\n{'c' if copy else 'h'}\n{place}")
         if "expires" in row:
             expected["expiry"].add(id)
     return expected

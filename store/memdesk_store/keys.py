@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from zlib import crc32
 
-FORMAT = 1
+FORMAT = 2
 SHARDS = 128
 
 CONTROL = "memdesk:control"  # hash: format, the gate's switch, the last night that was tidied
@@ -26,6 +26,7 @@ SHARD_KEYS = (
     "totals",  # hash: counters summed over the shard's scopes, and the gate's latency
     "troubled",  # sorted set: digests of scopes that have had dead letters
     "wiped",  # hash: digest -> when the scope was forgotten
+    "unseen",  # hash: SHA-1 of a scope's digest and an id that it did not have -> when the id was forgotten
 )
 
 # Scripts write these as K.<name>.
@@ -39,11 +40,15 @@ SCOPE_KEYS = (
     "superseded",  # the same
     "recent",  # sorted set: "id \n normalised text" -> sequence number; the gate's cache
     "prints",  # lexical set: live or retired, fingerprint, sequence number, id
-    "links",  # lexical set: parent, copy or head, sequence number, child
+    "links",  # lexical set: parent or set of copies, copy or head, sequence number, child
+    "heirs",  # hash: a set of copies whose first row is erased -> the row that has it now
+    "copies",  # lexical set: set of copies, digest of tags and importance, time of creation, copy
+    "refiling",  # hash: set of copies -> how far its copies have been listed under their new status
+    "versions",  # lexical set: a row, a row that it replaced
     "bans",  # lexical set: two fingerprints, in both orders
     "keyed",  # lexical set: the ids that name a key and its version
     "expiry",  # sorted set: id -> when its TTL ends
-    "erased",  # hash: id -> its first audit entry
+    "erased",  # hash: id -> its first audit entry, and a mark of its content
     "erased_prints",  # hash: fingerprint -> when it was forgotten
     "pending",  # sorted set: id -> when it was queued for review
     "leases",  # sorted set: id -> when its lease ends
@@ -67,6 +72,7 @@ SCOPE_KEYS = (
     "awaiting",  # lexical set: parent that a restore has yet to reach, child
     "desks",  # hash: digest -> session
     "preloads",  # lexical set: id, desk that holds it, ref there
+    "unloading",  # lexical set: erased ids that some desks still hold
 )
 
 # Each desk has these, under the scope's "desks" key.
@@ -97,6 +103,14 @@ class ScopeKeys:
         self.digest = digest
         self.shard = shard_prefix(crc32(digest.encode()) % SHARDS)
         self.prefix = f"{self.shard}{digest}:"
+
+    @classmethod
+    def of_shard(cls, shard: int) -> "ScopeKeys":
+        """For a script that touches only the keys of a shard."""
+        keys = cls("")
+        keys.shard = shard_prefix(shard)
+        keys.prefix = f"{keys.shard}:"
+        return keys
 
     def __getitem__(self, name: str) -> str:
         if name in SCOPE_KEYS:

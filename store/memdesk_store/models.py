@@ -29,7 +29,10 @@ class Model(BaseModel):
 
 
 class Receipt(Model):
-    """What became of one write. `survivor_id` is the row that answers for it: its own id when active."""
+    """What became of one write. `survivor_id` is the row that answers for it: its own id when active.
+
+    `reactivated` names the shorter rows that the replaced row had absorbed, and that are active again.
+    """
 
     id: str
     status: Literal["active", "merged", "superseded", "spooled"]
@@ -38,6 +41,7 @@ class Receipt(Model):
     survivor_id: str | None
     queued: bool
     degraded: bool
+    reactivated: list[str] = []
 
 
 class Row(Model):
@@ -69,14 +73,16 @@ class Hit(Row):
 
 
 class Forgotten(Model):
-    """`kept` names rows that still hold the text: a longer row, or a copy that was reverted.
+    """`kept` names the rows that still tell the fact: longer rows, equal rows and earlier versions.
 
-    `deferred` means that Redis was away: the spooled write is gone, and the store is told on replay.
+    `deferred` means that Redis was away: the spooled write is gone, the store is told on replay, and
+    what it keeps is not known. With `dry_run` nothing was erased, and the lists say what would be.
     """
 
     erased: list[str]
     kept: list[str]
     deferred: bool = False
+    dry_run: bool = False
 
 
 class AuditEntry(Model):

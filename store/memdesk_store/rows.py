@@ -1,13 +1,15 @@
 """Reading rows and their groups.
 
 A survivor's tags, importance and last sighting are worked out here on every read and never stored,
-which is what makes a revert lossless. Large groups are read in pages, so no script runs long.
+which is what makes a revert lossless. Of a row's many copies, only the few that decide those are read.
 """
 
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from heapq import merge
+from itertools import islice
+from typing import Any, NamedTuple
 
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import Page, Row, Status, from_micros
@@ -16,18 +18,41 @@ from memdesk_store.store import Store
 
 STATUSES: tuple[Status, ...] = ("active", "merged", "superseded")
 _PAGE = 100
+# Up to this many copies of a row are all read.
+_FEW_COPIES = 50
+
+
+class _Reply(NamedTuple):
+    """What read.lua says of a row. A copy's `status` and `parent` outrank those in its state."""
+
+    state: str
+    status: Status
+    parent: str | None
+    attributes: str | None
+    text: str | None
+    root_id: str
+    superseded_by: str | None
+    top_id: str
+    links: list[str]
+    copies: int
 
 
 @dataclass(slots=True)
 class Stored:
-    """One row as stored. `text` is empty if it was not asked for."""
+    """One row as stored. `text` is empty if it was not asked for.
+
+    `top_id` names the highest row that says the same. `copies` counts its copies, if the rows beneath it
+    were asked for, and `children` may hold only some of them.
+    """
 
     id: str
     state: dict[str, Any]
     attributes: dict[str, Any]
     text: str
     root_id: str
+    top_id: str
     superseded_by: str | None
+    copies: int
     children: list["Stored"] = field(default_factory=list)
 
     @property
@@ -44,6 +69,23 @@ class Stored:
         return bool(self.state["status"] == "active")
 
     @property
+    def superseded(self) -> bool:
+        return bool(self.state["status"] == "superseded")
+
+    @property
+    def is_copy(self) -> bool:
+        return self.state.get("link") == "copy"
+
+    @property
+    def copy_set(self) -> str:
+        """The id under which its copies are linked."""
+        return str(self.state.get("inherited", self.id))
+
+    @property
+    def has_unread_copies(self) -> bool:
+        return self.copies > sum(child.is_copy for child in self.children)
+
+    @property
     def last_said(self) -> tuple[int, int]:
         """The time of the latest write that was read beneath it, and for ties, its place in arrival."""
         return max((int(row.state["created"]), row.seq) for row in self.group())
@@ -55,45 +97,101 @@ class Stored:
             rows.extend(row.children)
         return rows
 
-    def to_row(self, scope: str) -> Row:
-        group = self.group()
-        expires = self.state.get("expires")
-        return Row(
-            id=self.id,
-            scope=scope,
-            text=self.text,
-            status=self.state["status"],
-            merged_into=self.state.get("parent"),
-            survivor_id=self.root_id,
-            merged_from=[child.id for child in self.children],
-            merge_count=len(group) - 1,
-            merge_reason=self.state.get("why"),
-            superseded_by=self.superseded_by,
-            tags=list(dict.fromkeys(tag for row in group for tag in row.attributes.get("tags", ()))),
-            importance=max(row.attributes.get("importance", DEFAULT_IMPORTANCE) for row in group),
-            metadata=self.attributes.get("metadata", {}),
-            dedupe=bool(self.fp),
-            created_at=from_micros(int(self.state["created"])),
-            last_seen_at=from_micros(max(int(row.state["created"]) for row in group)),
-            expires_at=from_micros(expires * 1000) if expires else None,
-        )
+    def equivalents(self) -> list["Stored"]:
+        """The same, without the rows that it merely contains."""
+        rows = [self]
+        for row in rows:
+            rows.extend(child for child in row.children if child.state["link"] != "contained")
+        return rows
+
+
+def to_row(store: Store, scope: str, row: Stored) -> Row:
+    """A row from `read_groups` as callers see it."""
+    group, expires = row.group(), row.state.get("expires")
+    if row.has_unread_copies:
+        heads = [(child.seq, child.id) for child in row.children if not child.is_copy]
+        merged_from = [id for _, id in merge(heads, copy_ids(store, scope_keys(scope), row))]
+    else:
+        merged_from = [child.id for child in row.children]
+    return Row(
+        id=row.id,
+        scope=scope,
+        text=row.text,
+        status=row.state["status"],
+        merged_into=row.state.get("parent"),
+        survivor_id=row.root_id,
+        merged_from=merged_from,
+        merge_count=sum(each.copies + (not each.is_copy) for each in group[1:]) + row.copies,
+        merge_reason=row.state.get("why"),
+        superseded_by=row.superseded_by,
+        tags=list(dict.fromkeys(tag for each in group for tag in each.attributes.get("tags", ()))),
+        importance=max(each.attributes.get("importance", DEFAULT_IMPORTANCE) for each in group),
+        metadata=row.attributes.get("metadata", {}),
+        dedupe=bool(row.fp),
+        created_at=from_micros(int(row.state["created"])),
+        last_seen_at=from_micros(max(int(each.state["created"]) for each in group)),
+        expires_at=from_micros(expires * 1000) if expires else None,
+    )
 
 
 def read(store: Store, scope: ScopeKeys, ids: Sequence[str], *, text: bool = True) -> list[Stored]:
     """These rows alone, leaving out ids that are not there."""
-    return [row for row, _ in _read(store, scope, ids, text, "", 0, None)]
+    return [row for row, _ in _read(store, scope, ids, text)]
 
 
 def read_groups(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[Stored]:
-    """These rows, each with all that is beneath it. Only they have their text."""
-    return _read_trees(store, scope, ids, "", None)
+    """These rows, each with what is beneath it. Only they have their text."""
+    return _read_trees(store, scope, ids, True, None)
 
 
 def read_heads(
     store: Store, scope: ScopeKeys, ids: Sequence[str], deadline: float | None = None
 ) -> list[Stored]:
     """These rows, each with the distinct texts beneath it."""
-    return _read_trees(store, scope, ids, "h", deadline)
+    return _read_trees(store, scope, ids, False, deadline)
+
+
+def copy_ids(store: Store, scope: ScopeKeys, row: Stored) -> Iterator[tuple[int, str]]:
+    """The sequence number and id of each of a row's copies, in order of arrival."""
+    for link in store.starting(scope["links"], f"{row.copy_set}\nc"):
+        _, _, seq, id = link.split("\n")
+        yield int(seq), id
+
+
+def all_copies(store: Store, scope: ScopeKeys, row: Stored) -> Iterator[Stored]:
+    """A page at a time, and without their text."""
+    ids = (id for _, id in copy_ids(store, scope, row))
+    while page := list(islice(ids, _PAGE)):
+        yield from read(store, scope, page, text=False)
+
+
+def holders(store: Store, scope: ScopeKeys, fp: str, *, live: bool) -> list[str]:
+    """The ids of the rows with this fingerprint that are not copies: those in use, or the superseded."""
+    found = store.starting(scope["prints"], f"{'L' if live else 'R'}{fp}\n")
+    return [member.rpartition("\n")[2] for member in found]
+
+
+def ids_at(store: Store, scope: ScopeKeys, seqs: Sequence[int]) -> list[str]:
+    """The ids of the rows with these sequence numbers, leaving out those that are gone."""
+    found: list[str] = []
+    for start in range(0, len(seqs), _PAGE):
+        chunk = seqs[start : start + _PAGE]
+        asked = [("ZRANGEBYSCORE", scope[status], seq, seq) for seq in chunk for status in STATUSES]
+        found += (id for ids in store.pipeline(asked) for id in ids)
+    return found
+
+
+def earlier_versions(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[str]:
+    """The rows that these replaced, those that they replaced, and so on. Some may have been erased."""
+    found: dict[str, None] = {}
+    waiting = list(ids) if store.call("EXISTS", scope["versions"]) else []
+    while waiting:
+        chunk, waiting[-5 * _PAGE :] = waiting[-5 * _PAGE :], []
+        asked = [("ZRANGEBYLEX", scope["versions"], f"[{id}\n", f"({id}\v") for id in chunk]
+        older = [link.partition("\n")[2] for links in store.pipeline(asked) for link in links]
+        waiting += (id for id in older if id not in found)
+        found.update(dict.fromkeys(older))
+    return list(found)
 
 
 def page_ids(
@@ -117,7 +215,7 @@ def page(
     found = page_ids(store, keys, statuses, after, limit + 1, backward)
     groups = read_groups(store, keys, [id for _, id in found[:limit]])
     return Page(
-        items=[row.to_row(scope) for row in groups if row.state["status"] in statuses],
+        items=[to_row(store, scope, row) for row in groups if row.state["status"] in statuses],
         next_cursor=str(found[limit - 1][0]) if found[limit:] else None,
     )
 
@@ -131,16 +229,18 @@ def iterate(store: Store, scope: str, status: Status | None) -> Iterator[Row]:
 
 
 def _read_trees(
-    store: Store, scope: ScopeKeys, ids: Sequence[str], kind: str, deadline: float | None
+    store: Store, scope: ScopeKeys, ids: Sequence[str], copies: bool, deadline: float | None
 ) -> list[Stored]:
-    level = _read(store, scope, ids, True, kind, _PAGE, deadline)
+    most_copies = _FEW_COPIES if copies else 0
+    level = _read(store, scope, ids, True, most_copies, deadline)
     tops = [row for row, _ in level]
     while level:
         parents: dict[str, Stored] = {}
-        for parent, links in level:
-            for link in _all_links(store, scope, f"{parent.id}\n{kind}", links):
-                parents[link.rpartition("\n")[2]] = parent
-        found = _read(store, scope, list(parents), kind == "h", kind, _PAGE, deadline)
+        for parent, children in level:
+            if copies and parent.copies > most_copies:
+                children += _telling_copies(store, scope, parent)
+            parents.update(dict.fromkeys(children, parent))
+        found = _read(store, scope, list(parents), not copies, most_copies, deadline)
         # A row may have been reverted since its link was read.
         level = [pair for pair in found if pair[0].state.get("parent") == parents[pair[0].id].id]
         for child in sorted((row for row, _ in level), key=lambda row: row.seq):
@@ -148,12 +248,16 @@ def _read_trees(
     return tops
 
 
-def _all_links(store: Store, scope: ScopeKeys, prefix: str, links: list[str]) -> Iterator[str]:
-    end = b"(" + prefix.encode() + b"\xff"
-    yield from links
-    while len(links) >= _PAGE:
-        links = store.call("ZRANGEBYLEX", scope["links"], f"({links[-1]}", end, "LIMIT", 0, 10 * _PAGE)
-        yield from links
+def _telling_copies(store: Store, scope: ScopeKeys, row: Stored) -> list[str]:
+    """Copies that have all the tags of a row's copies, their highest importance and their latest time."""
+    ids: list[str] = []
+    after: str | None = ""
+    while after is not None:
+        if not (reply := store.run("read_copies", scope, row.copy_set, after)):
+            return [id for _, id in copy_ids(store, scope, row)]  # The scope is not migrated yet.
+        after, more = reply
+        ids += more
+    return ids
 
 
 def _read(
@@ -161,17 +265,32 @@ def _read(
     scope: ScopeKeys,
     ids: Sequence[str],
     text: bool,
-    kind: str,
-    links: int,
-    deadline: float | None,
+    most_copies: int | None = None,
+    deadline: float | None = None,
 ) -> list[tuple[Stored, list[str]]]:
-    found = []
-    for start in range(0, len(ids), _PAGE):
-        chunk = ids[start : start + _PAGE]
-        replies = store.run("read", scope, "text" if text else "bare", kind, links, *chunk, deadline=deadline)
-        for id, reply in zip(chunk, replies, strict=True):
-            if reply:
-                state, attributes, body, root_id, successor, members = reply
-                given = json.loads(attributes) if attributes else {}
-                found.append((Stored(id, json.loads(state), given, body or "", root_id, successor), members))
+    """With `most_copies`, each row comes with the ids of its heads, and of its copies if they are so few."""
+    found: list[tuple[Stored, list[str]]] = []
+    options, done = ("text" if text else "bare", "" if most_copies is None else most_copies), 0
+    while chunk := ids[done : done + _PAGE]:
+        replies = store.run("read", scope, *options, *chunk, deadline=deadline)
+        found += (_stored(id, _Reply(*reply)) for id, reply in zip(chunk, replies, strict=False) if reply)
+        done += len(replies)
     return found
+
+
+def _stored(id: str, reply: _Reply) -> tuple[Stored, list[str]]:
+    state = json.loads(reply.state)
+    if reply.parent:
+        state["status"], state["parent"] = reply.status, reply.parent
+    attributes = json.loads(reply.attributes) if reply.attributes else {}
+    row = Stored(
+        id,
+        state,
+        attributes,
+        reply.text or "",
+        reply.root_id,
+        reply.top_id,
+        reply.superseded_by,
+        reply.copies,
+    )
+    return row, [link.rpartition("\n")[2] for link in reply.links]

@@ -25,7 +25,18 @@ def bans(store: Store, scope: ScopeKeys) -> Iterator[tuple[str, str]]:
 
 def forgotten(store: Store, scope: ScopeKeys) -> list[tuple[str, str]]:
     """Each forgotten id with its first audit entry."""
-    return sorted(dict(store.scan("HSCAN", scope["erased"])).items())
+    return sorted({id: mark.partition(" ")[0] for id, mark in store.scan("HSCAN", scope["erased"])}.items())
+
+
+def erasure_mark(store: Store, scope: ScopeKeys) -> tuple[object, ...]:
+    """It differs from an earlier one if any row has been erased between the two."""
+    meta, count = store.pipeline([("HMGET", scope["meta"], "born", "trimmed"), ("HLEN", scope["erased"])])
+    return *meta, count
+
+
+def missing_among(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[str]:
+    there = store.pipeline([("HEXISTS", scope["states"], id) for id in ids])
+    return [id for id, found in zip(ids, there, strict=True) if not found]
 
 
 def pending_among(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> set[str]:
@@ -62,16 +73,26 @@ def put_rows(
     store: Store, scope: ScopeKeys, rows: Sequence[tuple[Mapping[str, object], str, str]], had_rows: bool
 ) -> list[str]:
     """Each row is its state, its text and its attributes. See restore_rows.lua."""
-    args = [part for state, text, attributes in rows for part in (to_json(state).decode(), text, attributes)]
-    return list(store.run("restore_rows", scope, int(had_rows), *args))
+    encoded = [(to_json(state), text, attributes) for state, text, attributes in rows]
+    outcomes: list[str] = []
+    start = 0
+    while start < len(encoded):
+        args = (part for row in encoded[start:] for part in row)
+        again, taken = store.run("restore_rows", scope, int(had_rows), *args)
+        outcomes += taken[len(outcomes) - start :]
+        start += len(taken) - bool(again)
+    return outcomes
 
 
 def put_bans(store: Store, scope: ScopeKeys, bans: Sequence[tuple[str, str]]) -> None:
     store.pipeline([("ZADD", scope["bans"], 0, f"{a}\n{b}", 0, f"{b}\n{a}") for a, b in bans])
 
 
-def put_forgotten(store: Store, scope: ScopeKeys, ids: Sequence[tuple[str, str]]) -> None:
-    store.pipeline([("HSETNX", scope["erased"], id, audit_id) for id, audit_id in ids])
+def put_forgotten(store: Store, scope: ScopeKeys, ids: Sequence[tuple[str, str, bool]]) -> None:
+    """Each is an id, its first audit entry, and whether its row is to be erased."""
+    while ids:
+        args = (part for id, audit_id, erase in ids for part in (id, audit_id, str(int(erase))))
+        ids = ids[store.run("restore_forgotten", scope, *args) :]
 
 
 def put_proposal(

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from time import time_ns
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -20,8 +19,18 @@ class IdTakenError(ConflictError):
     """The id belongs to a memory with other content."""
 
 
+class DroppedError(ErasedError):
+    """A spooled write was forgotten, or has expired. With `forgotten_at`, in milliseconds on the server's
+    clock, that forget has yet to reach the write's row or its equals."""
+
+    def __init__(self, message: str, forgotten_at: str | None = None) -> None:
+        super().__init__(message)
+        self.forgotten_at = forgotten_at
+
+
 _BUCKETS = [f"latency:{bound}" for bound in (*LATENCY_BOUNDS_MS, "inf")]
-_REFUSALS = {
+_REFUSALS: dict[str, type[MemdeskError]] = {
+    "DROPPED": DroppedError,
     "TAKEN": IdTakenError,
     "ERASED": ErasedError,
     "NOTFOUND": NotFoundError,
@@ -41,7 +50,10 @@ class Write:
     dedupe: bool
     replaces: str | None
     ttl: float | None
-    spooled_at: int | None = None  # microseconds
+    dated: bool = False  # the caller gave `created`
+    lapsed: bool = False  # its TTL ended in the spool, which erased its content
+    ticks: int = 0  # when it was made; see clock.py
+    said: float | None = None  # for a replay, the same in milliseconds on the server's clock
 
 
 class Target(NamedTuple):
@@ -126,20 +138,15 @@ def _encode(judged: Judged) -> bytes:
         fields["replaces"] = write.replaces
     if write.ttl:
         fields["ttl"] = round(write.ttl * 1000)
-    if write.spooled_at:
-        fields["age"] = age_ms(write.spooled_at)
+    if write.said is not None:
+        fields |= {"said": f"{write.said:.3f}", "dated": write.dated, "lapsed": write.lapsed}
     return to_json(fields)
-
-
-def age_ms(micros: int) -> int:
-    """An age means the same on the server's clock as on ours; a time may not."""
-    return max(0, (time_ns() // 1000 - micros) // 1000)
 
 
 def _decode(outcome: list[Any]) -> Receipt | MemdeskError:
     if outcome[0] in _REFUSALS:
-        return _REFUSALS[outcome[0]](outcome[1])
-    status, id, decision, reason, survivor_id, queued, degraded = outcome
+        return _REFUSALS[outcome[0]](*outcome[1:])
+    status, id, decision, reason, survivor_id, queued, degraded, *reactivated = outcome
     return Receipt(
         id=id,
         status=status,
@@ -148,4 +155,5 @@ def _decode(outcome: list[Any]) -> Receipt | MemdeskError:
         survivor_id=survivor_id,
         queued=bool(queued),
         degraded=bool(degraded),
+        reactivated=reactivated,
     )

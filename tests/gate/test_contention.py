@@ -99,7 +99,7 @@ def test_a_child_forked_while_a_thread_is_in_the_spool_can_spool(server, tmp_pat
     inside = threading.Event()
 
     def linger():
-        with Spool(tmp_path / "home", "any")._open() as db:
+        with Spool(tmp_path / "home", "any")._file.transaction() as db:
             db.execute("BEGIN EXCLUSIVE")
             inside.set()
             threading.Event().wait(0.3)

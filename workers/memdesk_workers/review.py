@@ -5,7 +5,7 @@ from time import monotonic
 
 from memdesk_recall import index
 from memdesk_recall.vectors import Vectors
-from memdesk_store import edits, work
+from memdesk_store import upkeep, work
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
@@ -31,7 +31,7 @@ def review(
     An error leaves its batch leased. When the lease ends, each row is tried again alone.
     """
     stop, taken, lease = monotonic() + seconds, 0, settings.lease_seconds
-    edits.expire(store, scope)
+    upkeep.catch_up(store, scope)
     # The index comes first, so that no lease runs out while it is built.
     while not index.catch_up(store, scope, stop - monotonic()).has_work:
         if not (ids := work.claim(store, scope, BATCH, lease, settings.max_attempts)):

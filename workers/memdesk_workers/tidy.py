@@ -8,7 +8,7 @@ from time import monotonic
 
 from memdesk_recall import index
 from memdesk_recall.vectors import Vectors
-from memdesk_store import edits, rows, work
+from memdesk_store import rows, upkeep, work
 from memdesk_store.keys import ScopeKeys, digest, scope_keys
 from memdesk_store.models import Merge, Proposal, TidyReport
 from memdesk_store.proposals import in_time_order, proposal_id
@@ -130,7 +130,7 @@ def _batches(
     One cursor is for the rules. The other passes only rows that the models have seen, so those that
     came before a model was installed, or while it was down, are still judged.
     """
-    edits.expire(store, scope)
+    upkeep.catch_up(store, scope)
     models, lease = models_key(vectors, court), settings.lease_seconds
     born, tidied, judged, latest = work.cursor(store, scope, models)
     rehearsal = Rehearsal() if dry_run else None

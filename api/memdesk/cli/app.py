@@ -15,6 +15,7 @@ from memdesk.cli import (
     demo,
     desks,
     doctor,
+    forgetting,
     maintenance,
     mcp,
     memories,
@@ -34,6 +35,7 @@ app = typer.Typer(
 )
 for group in (
     memories,
+    forgetting,
     desks,
     transfer,
     upkeep,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from memdesk import Memory, Row
 from memdesk.cli.output import counted, note
-from memdesk_gate.normalise import normalise
+from memdesk.distinct import distinct_rows
 
 _LISTED = 20
 
@@ -29,12 +29,29 @@ def tell_erased_with(memory: Memory, id: str, scope: str) -> None:
 
 def tell_superseded_with(memory: Memory, id: str, scope: str) -> None:
     for old in memory.get_many([id], scope):
-        texts: dict[str, Row] = {}
-        for row in (old, *group_of(memory, old)):
-            texts.setdefault(normalise(row.text), row)
-        if old.status == "superseded" and (others := list(texts.values())[1:]):
-            _list(f"Superseded with it, {counted(len(others), 'other text')}:", others)
-            note("If one still holds, ingest it again.")
+        if old.status == "superseded":
+            texts = distinct_rows(memory, [old.id, *(row.id for row in group_of(memory, old))], scope)
+            if others := texts[1:]:
+                _list(f"Superseded with it, {counted(len(others), 'other text')}:", others)
+                note("If one still holds, ingest it again.")
+
+
+def tell_reactivated(memory: Memory, ids: Sequence[str], scope: str) -> None:
+    """Those of these rows that are active."""
+    if back := [row for row in memory.get_many(ids, scope) if row.status == "active"]:
+        _list(f"Active again, {counted(len(back), 'shorter memory', 'shorter memories')} that it held:", back)
+
+
+def tell_kept(memory: Memory, kept: Sequence[str], scope: str) -> None:
+    if rows := distinct_rows(memory, kept, scope):
+        _list(f"Still telling the fact, {counted(len(kept), 'memory', 'memories')}:", rows)
+        note("Add --everywhere to erase these too.")
+
+
+def tell_erased(memory: Memory, erased: Sequence[str], scope: str) -> None:
+    _list(
+        f"To be erased, {counted(len(erased), 'memory', 'memories')}:", distinct_rows(memory, erased, scope)
+    )
 
 
 def _list(heading: str, rows: Sequence[Row]) -> None:
@@ -42,4 +59,4 @@ def _list(heading: str, rows: Sequence[Row]) -> None:
     for row in rows[:_LISTED]:
         note(f"  {row.id}  {row.text[:200]}")
     if len(rows) > _LISTED:
-        note(f"  and {len(rows) - _LISTED:,} more, which `memdesk show` lists")
+        note(f"  and {len(rows) - _LISTED:,} more texts")

@@ -1,4 +1,4 @@
-"""Storing, reading, reverting and erasing memories."""
+"""Storing, reading and reverting memories."""
 
 import json
 import sys
@@ -11,8 +11,8 @@ import typer
 
 from memdesk import InvalidInputError, MemdeskError, Memory, Record, StoreUnavailableError
 from memdesk.cli.common import Json, MemoryId, Scope, open_scope
-from memdesk.cli.groups import group_of, tell_erased_with, tell_superseded_with
-from memdesk.cli.output import counted, fields, harmless, print_json, report, say, table
+from memdesk.cli.groups import group_of, tell_reactivated, tell_superseded_with
+from memdesk.cli.output import fields, print_json, report, say, table
 from memdesk.cli.views import audit_table, moment, receipts_table, rows_table
 from memdesk.memory import DEFAULT_SCOPE
 from memdesk_store.records import DEFAULT_IMPORTANCE
@@ -58,6 +58,7 @@ def ingest(
         if replaces is not None and receipts[0].status != "spooled":
             with suppress(StoreUnavailableError):  # The write is stored, and must not look failed.
                 tell_superseded_with(memory, replaces, scope)
+                tell_reactivated(memory, receipts[0].reactivated, scope)
 
 
 @commands.command("list")
@@ -162,39 +163,6 @@ def revert(id: MemoryId, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) ->
 
 
 @commands.command()
-def forget(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A memory's id.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Erase the whole scope.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    scope: Scope = DEFAULT_SCOPE,
-    as_json: Json = False,
-) -> None:
-    """Erase a memory with its copies and all that it absorbed, or a whole scope. It cannot be undone."""
-    if everything == (id is not None):
-        raise typer.BadParameter("Give either an ID or --all.")
-    if id is None:
-        with open_scope(scope) as memory:
-            if not yes:
-                held = counted(memory.stats(scope).rows.total, "memory", "memories")
-                _confirm(f"Erase the scope {scope!r} and its {held} for good?")
-            erased = memory.forget_scope(scope)
-        report(as_json, {"scope": scope, "rows": erased}, f"Erased {counted(erased, 'memory', 'memories')}.")
-        return
-    # Not open_scope, which needs Redis: a spooled memory can be forgotten while Redis is away.
-    with Memory() as memory:
-        if not yes and sys.stdin.isatty():
-            tell_erased_with(memory, id, scope)
-            _confirm(f"Erase {memory.get(id, scope).text[:200]!r} and all merged into it for good?")
-        result = memory.forget(id, scope)
-    sentence = f"Erased {counted(len(result.erased), 'memory', 'memories')}."
-    if result.kept:
-        sentence += f" The text is still held by: {', '.join(result.kept)}"
-    if result.deferred:
-        sentence += " Redis is away, and will be told when it is back."
-    report(as_json, result, sentence)
-
-
-@commands.command()
 def scopes(as_json: Json = False) -> None:
     """List the scopes that have been written to."""
     with Memory() as memory:
@@ -220,10 +188,3 @@ def _parse_object(text: str | None, option: str) -> Any:
         return None if text is None else json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f'{option} must be JSON, such as {{"source": "chat"}}. {error}') from None
-
-
-def _confirm(question: str) -> None:
-    # Not input(), which may put its prompt on standard output, among the JSON.
-    print(f"{harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.buffer.readline(100).strip().lower() not in (b"y", b"yes"):
-        raise MemdeskError("Nothing was erased. Answer y, or pass --yes.")

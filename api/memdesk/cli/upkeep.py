@@ -7,7 +7,7 @@ import typer
 
 from memdesk import TidyReport
 from memdesk.cli.common import Json, Scope, at_most_one, open_scope
-from memdesk.cli.groups import tell_superseded_with
+from memdesk.cli.groups import tell_reactivated, tell_superseded_with
 from memdesk.cli.output import counted, note, print_json, progress_bar, report, say, table
 from memdesk.cli.views import proposals_table, rows_table
 from memdesk.memory import DEFAULT_SCOPE
@@ -107,10 +107,12 @@ def accept(
     """Carry out a proposal. `memdesk revert` undoes it."""
     with open_scope(scope) as memory:
         targets = [proposal.target_id for proposal in memory.proposals(scope) if proposal.id == id]
+        beneath = [row.id for target in targets for row in memory.forgotten_with(target, scope)]
         row = memory.accept(id, scope, kind=kind)
         report(as_json, row, f"Accepted. {row.id} stays active: {row.text}")
         for target in targets:
             tell_superseded_with(memory, target, scope)
+        tell_reactivated(memory, beneath, scope)
 
 
 @proposals.command()

@@ -9,6 +9,8 @@ from memdesk.doctor.models import check_models
 from memdesk.doctor.server import check_servers
 from memdesk.doctor.spool import check_spool
 from memdesk.doctor.work import check_backlog, check_broker, check_processes
+from memdesk_desk import invariants as desk_invariants
+from memdesk_store import desks
 from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.embedded.binary import find_server, install_advice
 from memdesk_store.embedded.home import server_folder
@@ -25,7 +27,7 @@ Progress = Callable[[int, int], object]
 
 
 def examine(settings: Settings, deep: bool = False, progress: Progress | None = None) -> list[Finding]:
-    """With `deep` it reads every row, and calls `progress` with the scopes done and their total."""
+    """With `deep` it reads every row and desk, and calls `progress` with the scopes done and their total."""
     findings: list[Finding] = []
     address = ""
     with ExitStack() as stack:
@@ -93,6 +95,8 @@ def _check_invariants(store: Store, progress: Progress | None) -> Iterator[Findi
             progress(done, len(scopes))
         try:
             faults = violations(store, scope_keys(scope))
+            for session in desks.sessions(store, scope_keys(scope)):
+                faults += desk_invariants.violations(store, scope, session)
         except StoreUnavailableError:
             raise
         except (MemdeskError, ValueError, KeyError, TypeError) as problem:
@@ -109,5 +113,5 @@ def _check_invariants(store: Store, progress: Progress | None) -> Iterator[Findi
         yield ok(
             "invariants",
             f"In {counted(len(scopes), 'scope')}, indexes and counters agree with the rows, "
-            "and no two equal rows are active.",
+            "no two equal rows are active, and every desk is whole.",
         )

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from memdesk.doctor.finding import Finding, counted, error, ok, size, warning
@@ -53,5 +54,6 @@ def _try_writing(home: Path) -> int:
         probe.write(bytes(4096))
         os.fsync(probe.fileno())
     for file in home.glob("spool.*"):
-        os.close(os.open(file, os.O_RDWR))
+        with suppress(FileNotFoundError):  # A file of waiting entries is removed once they are taken in.
+            os.close(os.open(file, os.O_RDWR))
     return shutil.disk_usage(folder).free

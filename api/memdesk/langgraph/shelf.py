@@ -6,7 +6,7 @@ from contextlib import suppress
 from memdesk import MemdeskError, Memory, NotFoundError, Record, Row
 from memdesk.langgraph.values import Entry, first_created
 from memdesk_gate.intake import prepare
-from memdesk_store import edits, keyed
+from memdesk_store import erasing, keyed
 from memdesk_store.keys import scope_keys
 
 
@@ -83,4 +83,4 @@ class Shelf:
 
     def _discard(self, id: str) -> None:
         with suppress(NotFoundError):  # Another writer came first.
-            edits.discard(self._store, self._keys, id)
+            erasing.discard(self._store, self._keys, id)

@@ -1,14 +1,16 @@
 """Reads scopes out as records, a page at a time and in a fixed order."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from typing import Any
 
 from memdesk.transfer import format
+from memdesk.transfer.carried import Carried
 from memdesk.transfer.format import Line
-from memdesk_desk.transfer import copy_of
+from memdesk_desk.transfer import born, copy_of
 from memdesk_gate import normalise
 from memdesk_store import audit, desks, proposals, rows, transfer
-from memdesk_store.keys import ScopeKeys
+from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import from_micros
 from memdesk_store.store import Store
 
@@ -16,14 +18,41 @@ from memdesk_store.store import Store
 def export(store: Store, scopes: Iterable[str], open: Callable[[str], ScopeKeys]) -> Iterator[dict[str, Any]]:
     yield {format.HEADER: format.VERSION, "normaliser": normalise.VERSION}
     count = 0
-    for scope in scopes:
-        for line in _lines(store, scope, open(scope)):
-            count += 1
-            yield {"type": line.type} | line.model_dump(mode="json", exclude_defaults=True)
+    for line in _lines(store, scopes, open):
+        count += 1
+        yield {"type": line.type} | line.model_dump(mode="json", exclude_defaults=True)
     yield format.EndLine(records=count).model_dump()
 
 
-def _lines(store: Store, scope: str, keys: ScopeKeys) -> Iterator[Line]:
+def _lines(store: Store, scopes: Iterable[str], open: Callable[[str], ScopeKeys]) -> Iterator[Line]:
+    """An export takes a while, so it ends by taking back whatever was erased meanwhile."""
+    marks = {}
+    with closing(Carried()) as carried:
+        for scope in scopes:
+            marks[scope] = transfer.erasure_mark(store, keys := open(scope))
+            for line in _scope(store, scope, keys):
+                if isinstance(line, format.RowLine):
+                    carried.add(scope, "row", [(line.id, line.audit_id or "")])
+                elif isinstance(line, format.DeskLine):
+                    carried.add(scope, "desk", [(line.session, line.desk.head.born)])
+                yield line
+        for scope, mark in marks.items():
+            yield from _erased_since(store, scope, mark, carried)
+
+
+def _erased_since(store: Store, scope: str, mark: object, carried: Carried) -> Iterator[Line]:
+    keys = scope_keys(scope)
+    if transfer.erasure_mark(store, keys) != mark:
+        for page in carried.pages(scope, "row"):
+            for id in transfer.missing_among(store, keys, list(page)):
+                yield format.ForgottenLine(scope=scope, id=id, audit_id=page[id] or None)
+    for page in carried.pages(scope, "desk"):
+        for session, then in page.items():
+            if born(desks.DeskStore(store, scope, session)) != then:
+                yield format.DeletedDeskLine(scope=scope, session=session)
+
+
+def _scope(store: Store, scope: str, keys: ScopeKeys) -> Iterator[Line]:
     # The audit log comes first, since rows point into it. Bans come after the links that they might forbid.
     yield format.ScopeLine(scope=scope, counters=transfer.counters(store, keys))
     for entry in audit.entries(store, keys, newest_first=False, after=None):

@@ -17,6 +17,7 @@ Id = Annotated[str, AfterValidator(check_id)]
 Word = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]{1,200}$")]
 Fingerprint = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{22}$")]
 EntryId = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,15}-[0-9]{1,15}$")]
+Session = Annotated[str, AfterValidator(lambda name: check_string("session", name, MAX_SCOPE_CHARS))]
 Score = Annotated[float, Field(allow_inf_nan=False)]
 
 
@@ -101,8 +102,15 @@ class ProposalLine(InScope):
 
 class DeskLine(InScope):
     type: Literal["desk"] = "desk"
-    session: Annotated[str, AfterValidator(lambda name: check_string("session", name, MAX_SCOPE_CHARS))]
+    session: Session
     desk: DeskCopy
+
+
+class DeletedDeskLine(InScope):
+    """A desk earlier in the export was deleted before the export ended."""
+
+    type: Literal["deleted_desk"] = "deleted_desk"
+    session: Session
 
 
 class EndLine(Model):
@@ -112,6 +120,8 @@ class EndLine(Model):
     records: int
 
 
-ScopedLine = ScopeLine | AuditLine | RowLine | BanLine | ForgottenLine | ProposalLine | DeskLine
+ScopedLine = (
+    ScopeLine | AuditLine | RowLine | BanLine | ForgottenLine | ProposalLine | DeskLine | DeletedDeskLine
+)
 Line = ScopedLine | EndLine
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from itertools import groupby, islice
 from typing import Any
 
 from memdesk.transfer import format
+from memdesk.transfer.carried import Carried, Kind
 from memdesk.transfer.checking import Checker, OnError
 from memdesk_desk.transfer import put_back
 from memdesk_gate.ingest import identify
@@ -17,24 +19,29 @@ from memdesk_store.models import Restored, to_micros
 from memdesk_store.store import Store
 
 _BATCH = 50
+_SKIPPED = "skipped_forgotten"
+_COUNTED_AS = {"restored": "rows", "present": "already_present", "erased": _SKIPPED}
 
 
 def restore(store: Store, records: Iterable[object], into: str | None, on_error: OnError | None) -> Restored:
     checker = Checker(on_error)
-    job = _Restore(store, checker.fail)
-    for (kind, scope), run in groupby(checker.lines(records), key=lambda pair: (pair[1].type, pair[1].scope)):
-        if into and len(checker.scopes) > 1:
-            raise InvalidInputError(
-                "The export holds several scopes, so it cannot go into one. Only the first was."
-            )
-        while batch := list(islice(run, 1 if kind == "desk" else _BATCH)):
-            job.put(into or scope, batch)
+    with closing(Carried()) as carried:
+        job, lines = _Restore(store, checker.fail, carried), checker.lines(records)
+        for (kind, scope), run in groupby(lines, key=lambda pair: (pair[1].type, pair[1].scope)):
+            if into and len(checker.scopes) > 1:
+                raise InvalidInputError(
+                    "The export holds several scopes, so it cannot go into one. Only the first was."
+                )
+            while batch := list(islice(run, 1 if kind in ("desk", "deleted_desk") else _BATCH)):
+                job.put(into or scope, batch)
     return Restored(**job.counts, failed=checker.failed, complete=checker.complete)
 
 
 class _Restore:
-    def __init__(self, store: Store, fail: OnError) -> None:
-        self._store, self._fail = store, fail
+    """What the export carries and then takes back is erased again. Nothing else ever is."""
+
+    def __init__(self, store: Store, fail: OnError, carried: Carried) -> None:
+        self._store, self._fail, self._carried = store, fail, carried
         self._had_rows: dict[str, bool] = {}
         self.counts: Counter[str] = Counter()
 
@@ -53,7 +60,10 @@ class _Restore:
             case format.BanLine():
                 transfer.put_bans(store, keys, [line.fingerprints for line in lines])
             case format.ForgottenLine():
-                transfer.put_forgotten(store, keys, [(line.id, line.audit_id or "") for line in lines])
+                ids = [
+                    (line.id, line.audit_id or "", self._take_back(scope, "row", line.id)) for line in lines
+                ]
+                transfer.put_forgotten(store, keys, ids)
             case format.ProposalLine():
                 for line in lines:
                     details = {
@@ -65,9 +75,24 @@ class _Restore:
             case format.DeskLine():
                 try:
                     restored = put_back(DeskStore(store, scope, first.session), first.desk)
-                    self.counts["desks" if restored else "already_present"] += 1
+                    self._count(scope, "desk", first.session, "desks" if restored else "already_present")
                 except (ConflictError, InvalidInputError) as error:
                     self._fail(position, error)
+            case format.DeletedDeskLine():
+                if self._take_back(scope, "desk", first.session):
+                    DeskStore(store, scope, first.session).delete()
+
+    def _count(self, scope: str, kind: Kind, name: str, counted_as: str) -> None:
+        self.counts[counted_as] += 1
+        self._carried.add(scope, kind, [(name, counted_as)])
+
+    def _take_back(self, scope: str, kind: Kind, name: str) -> bool:
+        """Whether the export carried it, and it is in the store."""
+        if (counted_as := self._carried.note(scope, kind, name)) in (None, _SKIPPED):
+            return False
+        self.counts[str(counted_as)] -= 1
+        self._count(scope, kind, name, _SKIPPED)
+        return True
 
     def _put_rows(self, scope: str, batch: list[tuple[int, format.RowLine]]) -> None:
         checked = [(position, line, line.record()) for position, line in batch]
@@ -79,9 +104,7 @@ class _Restore:
                     position, ConflictError(f"The id {line.id} is used by a memory with other content.")
                 )
             else:
-                self.counts[
-                    {"restored": "rows", "present": "already_present", "erased": "skipped_forgotten"}[outcome]
-                ] += 1
+                self._count(scope, "row", line.id, _COUNTED_AS[outcome])
 
 
 def _state(line: format.RowLine) -> dict[str, object]:

@@ -1,9 +1,9 @@
 #!lua
--- include: replace, window
+-- include: replace, replay, window
 -- Stores writes that the gate has judged, in order, and returns {the new sequence number, or 0 if
 -- another producer moved it too; an outcome for each write that it took}.
 -- It stops after a write that turned out otherwise than the gate expected, as the later ones were
--- judged on that expectation.
+-- judged on that expectation, and when it has done enough.
 --
 -- ARGV: the scope's name; the sequence number at which candidates were read ('' if they were not);
 -- the cache's version if the gate judged against its own copy without reading, else '';
@@ -27,22 +27,22 @@ local function tally(counter, by)
   counters[counter] = (counters[counter] or 0) + by
 end
 
-local function outcome(row, decision, reason, queued, degraded)
-  return {row.status, row.id, decision, reason, root_of(row).id, queued, degraded or false}
+-- `old` is the row that this write replaced, if any.
+local function outcome(row, decision, reason, queued, degraded, old)
+  local result = {row.status, row.id, decision, reason, root_of(row).id, queued, degraded or false}
+  for _, released in ipairs(old and old.replaced_by == row.id and old.released or {}) do
+    result[#result + 1] = released.id
+  end
+  return result
 end
 
 local function first_outcome(row)
-  local fields = call('XRANGE', K.audit, row.audit, row.audit)[1][2]
-  local entry = {}
-  for at = 1, #fields, 2 do entry[fields[at]] = fields[at + 1] end
-  return outcome(row, entry.decision, entry.reason, call('ZSCORE', K.pending, row.id) ~= false, entry.degraded == '1')
-end
-
--- A write that sat in a spool must not undo a forget that came after it.
-local function forgotten_since(write)
-  local wiped = call('HGET', S.wiped, SCOPE) or 0
-  local erased = write.fp and call('HGET', K.erased_prints, write.fp) or 0
-  return NOW - write.age <= math.max(tonumber(wiped), tonumber(erased))
+  -- The entry may be older than the audit log is kept.
+  local entry, found = {decision = 'create', reason = 'new'}, call('XRANGE', K.audit, row.audit, row.audit)[1]
+  if row.parent then entry = {decision = row.link == 'contained' and 'merge' or 'skip', reason = row.why} end
+  for at = 1, found and #found[2] or 0, 2 do entry[found[2][at]] = found[2][at + 1] end
+  return outcome(row, entry.decision, entry.reason, call('ZSCORE', K.pending, row.id) ~= false, entry.degraded == '1',
+    row.replaced and load(row.replaced))
 end
 
 -- Applies the gate's verdict to what is stored now. Returns the decision, its reason and the other rows.
@@ -50,7 +50,7 @@ local function decide(row, write, text)
   if not row.fp or write.reason == 'gate:disabled' then return 'create', write.reason, {} end
   local holder = holder_of(row.fp)
   if holder then
-    row.status, row.parent, row.link = 'merged', holder.id, 'copy'
+    row.status, row.parent, row.link, row.set = 'merged', holder.id, 'copy', set_of(holder)
     row.why = call('HGET', K.texts, holder.id) == text and 'exact' or 'normalized'
     return 'skip', row.why, {holder}
   end
@@ -58,7 +58,7 @@ local function decide(row, write, text)
   local absorbed = {}
   for _, target in ipairs(write.targets) do
     local other = load(target.id)
-    if mergeable(other) and other.fp == target.fp and not banned(row, other) then
+    if mergeable(other) and other.fp == target.fp and may_join(row, other) then
       if write.reason == 'contained' then
         row.status, row.parent, row.link, row.why = 'merged', other.id, 'contained', 'contained'
         return 'merge', 'contained', {other}
@@ -75,29 +75,29 @@ end
 local function commit(write, text, attributes)
   local id = write.id
   local stored = load(id)
-  if stored then
-    if call('HGET', K.texts, id) == text and (call('HGET', K.attributes, id) or '') == attributes then
-      return first_outcome(stored)
-    end
-    return {'TAKEN', 'The id ' .. id .. ' is already used by a memory with other content.'}
-  end
-  if call('HEXISTS', K.erased, id) == 1 or (write.age and forgotten_since(write)) then
+  local same = stored and call('HGET', K.texts, id) == text and (call('HGET', K.attributes, id) or '') == attributes
+  local refusal = write.said and kept_out(write, text, attributes, stored, same)
+  if refusal then return refusal end
+  if same then return first_outcome(stored) end
+  if stored then return {'TAKEN', 'The id ' .. id .. ' is already used by a memory with other content.'} end
+  if call('HEXISTS', K.erased, id) == 1 then
     return {'ERASED', 'The memory with id ' .. id .. ' was forgotten, or its TTL ended. To store it anew, use another id.'}
   end
   local old, code, message
   if write.replaces then
     old, code, message = replaceable(write.replaces)
     -- A spooled write already has its receipt, so it is stored even when it can replace nothing.
-    if not old and not write.age then return {code, message} end
+    if not old and not write.said then return {code, message} end
   end
 
   if not seq then
-    call('HSET', K.meta, 'born', clock[1] .. '.' .. clock[2])
+    call('HSET', K.meta, 'born', clock[1] .. '.' .. clock[2], 'format', FORMAT)
     call('HSET', S.scopes, SCOPE, scope_name)
   end
   seq = (seq or 0) + 1
-  local row = {id = id, seq = seq, status = 'active', fp = write.fp, norm = write.norm, created = write.created}
-  if old then supersede(old, row, 'replaces') end
+  local row = {id = id, seq = seq, status = 'active', fp = write.fp, norm = write.norm, created = write.created,
+    said = write.said}
+  if old then supersede(old, row, 'replaces', seq - 1) end
   local decision, reason, others = decide(row, write, text)
   local degraded = write.degraded and decision == 'create'
   local queued = row.status == 'active' and row.fp ~= nil and (raced or (decision == 'create' and reason ~= 'new'))
@@ -112,7 +112,7 @@ local function commit(write, text, attributes)
       target = write.replaces, degraded = true}
   end
   if write.ttl then
-    row.expires = NOW - (write.age or 0) + write.ttl
+    row.expires = write.lapsed and NOW or math.ceil(write.said or NOW) + write.ttl
     call('ZADD', K.expiry, row.expires, id)
     due_at(row.expires)
   end
@@ -124,12 +124,12 @@ local function commit(write, text, attributes)
   if row.fp and reason ~= 'gate:disabled' then tally('gate_checked', 1) end
   if others[1] then tally('gate_absorbed', #others) end
   if degraded then tally('gate_failed', 1) end
-  if write.age then tally('replayed', 1) end
+  if write.said then tally('replayed', 1) end
   if write.bucket then
     call('HINCRBY', S.totals, write.bucket, '1')
     call('HINCRBY', S.totals, 'latency_micros', write.micros)
   end
-  return outcome(row, decision, reason, queued, degraded)
+  return outcome(row, decision, reason, queued, degraded, old)
 end
 
 local outcomes, first_seq = {}, seq
@@ -138,7 +138,7 @@ for at = 4, #ARGV, 3 do
   local result = commit(write, ARGV[at + 1], ARGV[at + 2])
   outcomes[#outcomes + 1] = result
   local added = seq ~= before and result[1] == 'active'
-  if #result == 2 or (seen_seq and added ~= (write.adds == true)) then break end
+  if #result <= 3 or (seen_seq and added ~= (write.adds == true)) or work > ENOUGH_WORK then break end
 end
 if seq ~= first_seq then
   call('HSET', K.meta, 'seq', seq)

@@ -11,7 +11,16 @@ if (call('HGET', desk_key(desk, 'head'), 'revision') or '') ~= plan.expected the
 for _, id in pairs(plan.preloads) do
   if call('HEXISTS', K.states, id) == 0 then return 0 end
 end
+-- Nor may a desk be begun from items that were staged, if another writer has staged its own since.
+for name in pairs(plan.staged) do
+  if call('HGET', desk_key(desk, 'staged:' .. name), '') ~= plan.revision then return 0 end
+end
 
+for name in pairs(plan.staged) do
+  call('RENAME', desk_key(desk, 'staged:' .. name), desk_key(desk, name))
+  call('PERSIST', desk_key(desk, name))
+  call('HDEL', desk_key(desk, name), '')
+end
 if plan.expected == '' then
   call('HSET', S.scopes, SCOPE, plan.scope)
   call('HSET', K.desks, desk, plan.session)

@@ -1,11 +1,11 @@
 #!lua flags=allow-oom
 -- include: desks
--- Erases a desk and its archive.
-local desk = ARGV[1]
-
-for _, member in ipairs(call('ZRANGE', K.preloads, 0, -1)) do
-  if string.find(member, '\n' .. desk .. '\n', 1, true) then call('ZREM', K.preloads, member) end
+-- Erases a desk and its archive, and those of the given members of `preloads` that no desk has any more.
+-- ARGV: the desk, or '' if it is erased already; then the members.
+if ARGV[1] ~= '' then
+  drop_desk(ARGV[1])
+  if call('EXISTS', K.desks, K.meta) == 0 then call('HDEL', S.scopes, SCOPE) end
 end
-drop_desk(desk)
-call('HDEL', K.desks, desk)
-if call('EXISTS', K.desks, K.meta) == 0 then call('HDEL', S.scopes, SCOPE) end
+for at = 2, #ARGV do
+  if not preloaded(ARGV[at]) then call('ZREM', K.preloads, ARGV[at]) end
+end

@@ -11,11 +11,14 @@ if call('HEXISTS', K.proposals, pair) == 0 then return refuse('NOTFOUND', 'The p
 local row, target = load(row_id), load(target_id)
 
 if answer == 'replace' then
-  supersede(target, row, 'accepted')
+  supersede(target, row, 'accepted', tonumber(call('HGET', K.meta, 'seq')))
   save(row)
 elseif answer == 'merge' then
   if banned(row, target) then
     return refuse('CONFLICT', 'A revert or a rejection keeps these memories apart. Reject the proposal to close it.')
+  end
+  if too_many_texts(row, target) then
+    return refuse('CONFLICT', 'A group holds ' .. MAX_GROUP_TEXTS .. ' distinct texts at most. Reject the proposal to close it.')
   end
   move(row, 'merged', {parent = target_id, link = 'synonym', why = 'accepted'})
   audit{action = 'memory.proposal', decision = 'merge', reason = 'accepted', row = row_id, target = target_id}

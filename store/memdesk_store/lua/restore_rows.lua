@@ -1,7 +1,8 @@
 #!lua
 -- include: groups, audit
 -- Stores exported rows as they were, without the gate. A row that is already here is left as it is.
--- Returns 'restored', 'present', 'erased' or 'taken' for each.
+-- Returns {whether rows still wait for the last one taken, which must then be sent again; 'restored',
+-- 'present', 'erased' or 'taken' for each row taken}.
 -- ARGV: '1' if the scope held rows before the restore; then each row's JSON, its text and its attributes.
 local mixing = ARGV[1] == '1'
 
@@ -10,7 +11,7 @@ local function fits(row, parent, place)
   local root = root_of(parent)
   return row.fp and parent.fp == place.fp and parent.link ~= 'copy' and root.id ~= row.id
     and (row.status == 'superseded') == (parent.status == 'superseded')
-    and (place.link == 'copy' and parent.fp == row.fp and not starting(K.links, row.id .. '\n', 1)[1]
+    and (place.link == 'copy' and parent.fp == row.fp and not has_children(row)
       or place.link ~= 'copy' and not banned(row, root))
 end
 
@@ -20,8 +21,12 @@ end
 
 -- Rows come in order of arrival, and a longer row arrives after those that it absorbed. Until its
 -- parent comes a row is a root, so a restore that is cut short leaves a sound store, and can be run again.
-local function adopt_waiting(parent)
-  for _, member in ipairs(starting(K.awaiting, parent.id .. '\n')) do
+-- Returns whether it got through all.
+local function adopt_waiting(parent_id)
+  local limit = 100
+  local members = starting(K.awaiting, parent_id .. '\n', limit)
+  local parent = members[1] and load(parent_id)
+  for _, member in ipairs(members) do
     local child = load(last_part(member))
     if child and child.awaits then
       local place = child.awaits
@@ -31,10 +36,12 @@ local function adopt_waiting(parent)
         move(child, status_under(parent), place)
       else
         save(child)
+        note_version(child)
       end
     end
     call('ZREM', K.awaiting, member)
   end
+  return #members < limit
 end
 
 local function first_entry(given)
@@ -69,11 +76,16 @@ local function restore(given, text, attributes)
   if row.expires then call('ZADD', K.expiry, row.expires, row.id) end
   if place and place.run then call('ZADD', K.runs, 0, place.run .. '\n' .. row.id) end
   if row.status == 'active' and row.fp and (given.pending or repeats) then enqueue(row.id) end
-  adopt_waiting(row)
   due_at(NOW)
   return 'restored'
 end
 
 local outcomes = {}
-for at = 2, #ARGV, 3 do outcomes[#outcomes + 1] = restore(cjson.decode(ARGV[at]), ARGV[at + 1], ARGV[at + 2]) end
-return outcomes
+for at = 2, #ARGV, 3 do
+  local given = cjson.decode(ARGV[at])
+  local outcome = restore(given, ARGV[at + 1], ARGV[at + 2])
+  outcomes[#outcomes + 1] = outcome
+  if (outcome == 'restored' or outcome == 'present') and not adopt_waiting(given.row.id) then return {true, outcomes} end
+  if work > ENOUGH_WORK then break end
+end
+return {false, outcomes}

@@ -28,9 +28,32 @@ end
 
 local successor_id, successor = root.replaced_by, load(root.replaced_by)
 if successor and successor.fp ~= root.fp then ban(root, successor) end
-root.replaced_by = nil
-for _, member in ipairs(subtree(root)) do move(member, member.parent and 'merged' or 'active', place_of(member)) end
+local released = root.released or {}
+root.replaced_by, root.released = nil, nil
+call('ZREM', K.versions, successor_id .. '\n' .. root.id)
+for _, head in ipairs(heads_of(root)) do
+  move(head, head.parent and 'merged' or 'active', place_of(head))
+  refile(head)
+end
 audit{action = 'memory.revert', decision = 'restore', reason = 'replaces', row = root.id, target = successor_id}
+
+-- A text that has joined a released row since was never compared with the longer one.
+local function unchanged_since(top, release)
+  for _, head in ipairs(heads_of(top)) do
+    if tonumber(call('ZSCORE', K.changed, head.id) or 0) > release.change or head.seq > release.seq then
+      return false
+    end
+  end
+  return true
+end
+
+for _, each in ipairs(released) do
+  local part, parent = load(each.id), load(each.place.parent)
+  if mergeable(part) and parent and root_of(parent).id == root.id and unchanged_since(part, each) and may_join(part, root) then
+    move(part, 'merged', each.place)
+    audit{action = 'memory.revert', decision = 'merge', reason = part.why, row = part.id, target = parent.id}
+  end
+end
 
 -- The text may have been said again meanwhile, and two equal rows must not both be active.
 for _, member in ipairs(root.fp and starting(K.prints, 'L' .. root.fp, 10) or {}) do

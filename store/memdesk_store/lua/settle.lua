@@ -9,7 +9,7 @@ local COUNTERS = {skip = 'skipped', merge = 'merged', modify = 'modified', creat
 local function try_merge(merge)
   local row, survivor = load(merge.row), load(merge.survivor)
   local valid = mergeable(row) and mergeable(survivor) and row.id ~= survivor.id and survivor.fp == merge.fp
-    and all_matched(row, merge.matched) and not banned(row, survivor)
+    and all_matched(row, merge.matched) and may_join(row, survivor)
   if valid and not dry then
     move(row, 'merged', {parent = survivor.id, link = merge.link, why = merge.reason, run = run})
   end

@@ -1,16 +1,15 @@
 #!lua flags=allow-oom
--- include: desks, vectors
--- Erases a scope, leaving only the time at which it was done. Returns how many rows it held.
--- ARGV: '1' if the caller had spooled writes for it; then every key of the scope.
-local had_spool = ARGV[1] == '1'
-
+-- include: desks, times, vectors
+-- Erases a scope, leaving only the time at which it was done. Returns how many rows it held, or false if
+-- it got no further than some of the desks. ARGV: every key of the scope.
 local rows = call('HLEN', K.states)
-for _, desk in ipairs(call('HKEYS', K.desks)) do drop_desk(desk) end
+for _, desk in ipairs(call('HRANDFIELD', K.desks, 200)) do drop_desk(desk) end
+if call('EXISTS', K.desks) == 1 then return false end
+
 for _, model in ipairs(call('HKEYS', K.embedders)) do drop_model(model) end
-if call('UNLINK', unpack(ARGV, 2)) + call('HDEL', S.scopes, SCOPE) > 0 or had_spool then
-  call('ZREM', S.due, SCOPE)
-  call('ZREM', S.untidy, SCOPE)
-  call('ZREM', S.troubled, SCOPE)
-  call('HSET', S.wiped, SCOPE, NOW)
-end
+call('UNLINK', unpack(ARGV))
+call('HDEL', S.scopes, SCOPE)
+for _, key in ipairs{S.due, S.untidy, S.troubled} do call('ZREM', key, SCOPE) end
+-- Also for a scope that the store has never seen, whose writes may be waiting in a spool.
+note_time(S.wiped, SCOPE, exactly_now())
 return rows

@@ -59,6 +59,7 @@ const EVENTS = {
   modify: ["Absorbed a memory", "Merged"],
   unmerge: ["Merge undone", "Merge undone"],
   supersede: ["Replaced", "Replaced an older memory"],
+  release: ["Active again, as the longer memory was replaced", "Gave up a shorter memory"],
   restore: ["Brought back", "Replacement undone"],
   refuse: ["Stored, though it could no longer replace", "A late replacement was refused"],
   keep: ["Kept apart", "Kept apart"],
@@ -71,7 +72,7 @@ export function eventInWords(entry, id) {
   const own = entry.row_id === id;
   const kept = entry.decision === "create" && entry.action === "memory.review.ingest";
   // An undoing carries the reason of what it undid, which here would read as its own.
-  const undoing = entry.decision === "unmerge" || entry.decision === "restore";
+  const undoing = ["unmerge", "restore", "release"].includes(entry.decision);
   return {
     title: kept ? "Kept" : (EVENTS[entry.decision]?.[own ? 0 : 1] ?? entry.decision),
     place: PLACES[entry.action],

@@ -1,8 +1,18 @@
--- include: groups, audit, desks, postings, vectors
--- The equal child that lives longest, so that a run of expiring copies is re-homed only once.
-local function heir_among(row, orphans)
+-- include: groups, audit, desks, postings, times, vectors
+local HEIRS_A_SIDE = 10
+
+-- The equal child that lives longest, of the oldest and newest copies. A copy comes before a head,
+-- which may have a set of its own.
+local function heir_of(row, heads)
+  local prefix, candidates = set_of(row) .. '\nc', {}
+  local oldest = starting(K.links, prefix, HEIRS_A_SIDE)
+  for at, link in ipairs(oldest) do candidates[at] = load(last_part(link)) end
+  if #oldest == HEIRS_A_SIDE then
+    local newest = call('ZREVRANGEBYLEX', K.links, '(' .. prefix .. '\255', '(' .. oldest[#oldest], 'LIMIT', 0, HEIRS_A_SIDE)
+    for at = #newest, 1, -1 do candidates[#candidates + 1] = load(last_part(newest[at])) end
+  end
   local heir
-  for _, child in ipairs(orphans) do
+  for _, child in ipairs(oldest[1] and candidates or heads) do
     if child.fp == row.fp and (not heir or (child.expires or math.huge) > (heir.expires or math.huge)) then
       heir = child
     end
@@ -10,18 +20,33 @@ local function heir_among(row, orphans)
   return heir
 end
 
--- Erases this one row. Rows beneath it stay: an equal one takes its place, or they all move up.
-local function erase(row, reason)
-  local orphans = row.link == 'copy' and {} or children(row)
-  local heir = heir_among(row, orphans)
-  local was_pending = call('ZSCORE', K.pending, row.id)
-  unindex(row)
-  if heir then
-    heir.replaced_by = row.replaced_by
-    move(heir, row.status, place_of(row))
-    if was_pending then enqueue(heir.id) end
+-- Puts an equal child in the place of a row that is about to go.
+local function succeed(row, heir, was_pending)
+  heir.replaced_by, heir.released = row.replaced_by, row.released
+  if heir.link == 'copy' then
+    heir.inherited = set_of(row)
+    call('HSET', K.heirs, heir.inherited, heir.id)
   end
-  for _, child in ipairs(orphans) do
+  move(heir, row.status, place_of(row))
+  if heir.inherited and not has_copies(heir) then
+    give_up_set(heir)
+    save(heir)
+  end
+  if was_pending then enqueue(heir.id) end
+  local successor = row.replaced_by and load(row.replaced_by)
+  if successor and successor.replaced == row.id then
+    successor.replaced = heir.id
+    save(successor)
+  end
+end
+
+-- Finds a place for the rows beneath a row that is about to go. Returns the one that takes its own.
+local function rehome_children(row, was_pending)
+  local heads = child_heads(row)
+  local heir = heir_of(row, heads)
+  if not has_copies(row) then give_up_set(row) end
+  if heir then succeed(row, heir, was_pending) end
+  for _, child in ipairs(heads) do
     if child ~= heir then
       local place = place_of(child)
       if heir or row.parent then
@@ -35,15 +60,38 @@ local function erase(row, reason)
       end
     end
   end
+  return heir
+end
+
+local function tombstone(row, reason)
+  if reason == 'ttl' then return row.audit .. ' ttl' end
+  local text, attributes = call('HGET', K.texts, row.id), call('HGET', K.attributes, row.id) or ''
+  work = work + (#text + #attributes) / 500
+  return row.audit .. ' ' .. content_mark(text, attributes)
+end
+
+-- Erases this one row. Rows beneath it stay: an equal one takes its place, or they all move up.
+local function erase(row, reason)
+  local was_pending = call('ZSCORE', K.pending, row.id)
+  unindex(row)
+  local heir = row.link ~= 'copy' and rehome_children(row, was_pending)
+  -- The versions that it replaced are still earlier versions of what an equal row says.
+  local equal = heir and heir.id or row.link ~= 'contained' and row.parent
+  if equal and starting(K.versions, row.id .. '\n', 1)[1] then call('ZADD', K.versions, 0, equal .. '\n' .. row.id) end
+
+  call('HSET', K.erased, row.id, tombstone(row, reason))
   for _, key in ipairs{K.states, K.texts, K.attributes} do call('HDEL', key, row.id) end
   call('ZREM', K.expiry, row.id)
   call('ZREM', K.changed, row.id)
   unpost(row.seq)
-  if call('STRLEN', K.lineage) > row.seq * 8 then call('SETRANGE', K.lineage, row.seq * 8, string.rep('\0', 8)) end
+  -- The lineage of its copies names this row, and so must lead on to the heir.
+  if heir or call('STRLEN', K.lineage) > row.seq * 8 then
+    call('SETRANGE', K.lineage, row.seq * 8, struct.pack('<I4i4', heir and heir.seq or 0, 0))
+  end
   for _, model in ipairs(call('HKEYS', K.embedders)) do call('HDEL', vectors_key(model), row.seq) end
   unload(row.id)
-  call('HSET', K.erased, row.id, row.audit)
   audit{action = 'memory.forget', decision = 'erase', reason = reason, row = row.id}
+  work = work + 15
   -- A writer may have died before it erased a key's earlier version, which must not become current again.
   local key = key_of(row.id)
   if key and call('ZREM', K.keyed, row.id) == 1 then

@@ -1,28 +1,23 @@
 -- include: rows
-local function children(row, heads_only)
+-- Nothing here visits copies. The other rows of a group are its heads, and `may_join` bounds their number.
+local function child_heads(row)
   local found = {}
-  for i, member in ipairs(starting(K.links, row.id .. (heads_only and '\nh' or '\n'))) do
-    found[i] = load(last_part(member))
-  end
+  for i, member in ipairs(starting(K.links, row.id .. '\nh')) do found[i] = load(last_part(member)) end
   return found
 end
 
--- The row and all beneath it, parents first. The heads alone hold every distinct text.
-local function subtree(row, heads_only)
+-- The row and the heads beneath it, parents first. They hold every distinct text.
+local function heads_of(row)
   local rows, at = {row}, 1
   while rows[at] do
-    if rows[at].link ~= 'copy' then
-      for _, child in ipairs(children(rows[at], heads_only)) do rows[#rows + 1] = child end
-    end
+    for _, child in ipairs(child_heads(rows[at])) do rows[#rows + 1] = child end
     at = at + 1
   end
   return rows
 end
 
--- The highest row that says the same as this one. Its parent, if it has one, merely contains it.
-local function top_equivalent(row)
-  while row.parent and row.link ~= 'contained' do row = load(row.parent) end
-  return row
+local function has_children(row)
+  return has_copies(row) or starting(K.links, row.id .. '\nh', 1)[1] ~= nil
 end
 
 local function ban(a, b)
@@ -32,14 +27,28 @@ end
 -- Whole groups are compared, or reverted rows could rejoin through a third row.
 local function banned(a, b)
   if call('EXISTS', K.bans) == 0 then return false end
-  local others = {}
-  for _, head in ipairs(subtree(b, true)) do others[head.fp] = true end
-  for _, head in ipairs(subtree(a, true)) do
-    for _, member in ipairs(starting(K.bans, head.fp)) do
-      if others[last_part(member)] then return true end
+  local theirs, others = heads_of(b), {}
+  for _, head in ipairs(theirs) do others[head.fp] = true end
+  for _, head in ipairs(heads_of(a)) do
+    -- A text may have any number of bans, so the shorter of the two lists is walked.
+    local own = starting(K.bans, head.fp, #theirs + 1)
+    for at = 1, math.min(#own, #theirs) do
+      if #own > #theirs then
+        if call('ZSCORE', K.bans, head.fp .. '\n' .. theirs[at].fp) then return true end
+      elseif others[last_part(own[at])] then
+        return true
+      end
     end
   end
   return false
+end
+
+local function too_many_texts(a, b)
+  return #heads_of(a) + #heads_of(b) > MAX_GROUP_TEXTS
+end
+
+local function may_join(a, b)
+  return not too_many_texts(a, b) and not banned(a, b)
 end
 
 local function mergeable(row)
@@ -49,7 +58,7 @@ end
 -- Similarity is not transitive. `matched` holds the fingerprints that the caller compared with the
 -- survivor; a text that joined the group since then is not among them.
 local function all_matched(row, matched)
-  for _, head in ipairs(subtree(row, true)) do
+  for _, head in ipairs(heads_of(row)) do
     if not string.find(matched, head.fp, 1, true) then return false end
   end
   return true
@@ -63,7 +72,7 @@ local function join_equal(row, run, dry)
     local root = root_of(other)
     if root.id ~= row.id and (other.seq < row.seq or other.parent) and not banned(row, root) then
       local why = call('HGET', K.texts, row.id) == call('HGET', K.texts, other.id) and 'exact' or 'normalized'
-      local link = starting(K.links, row.id .. '\n', 1)[1] and 'equal' or 'copy'
+      local link = has_children(row) and 'equal' or 'copy'
       if not dry then move(row, 'merged', {parent = other.id, link = link, why = why, run = run}) end
       return other, why
     end

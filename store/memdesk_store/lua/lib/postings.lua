@@ -27,9 +27,6 @@ local function tally_posted(rows, length)
   call('HINCRBY', K.meta, 'posted_terms', length)
 end
 
--- How many postings this script has removed, for callers that bound their work.
-local unposted = 0
-
 local function unpost(seq)
   local record = call('HGET', K.row_terms, seq)
   if not record then return end
@@ -44,7 +41,7 @@ local function unpost(seq)
       if rest == '' then call('HDEL', K.postings, field) else call('HSET', K.postings, field, rest) end
     end
     save_block(term, number, math.max(holders - 1, 0), block)
-    unposted = unposted + 1
+    work = work + 3
   end
   local length = tonumber(string.match(record, '^%d+'))
   if length > 0 then tally_posted(-1, -length) end

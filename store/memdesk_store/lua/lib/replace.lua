@@ -14,9 +14,34 @@ local function replaceable(id)
   return root
 end
 
+-- A row that the replaced one merely contained was written on its own, and may still hold. Returns what
+-- a revert needs to put it back.
+local function release(row, latest_seq)
+  local place = place_of(row)
+  move(row, 'active')
+  enqueue(row.id)
+  audit{action = 'memory.replace', decision = 'release', reason = place.why, row = row.id, target = place.parent}
+  local change = tonumber(call('HGET', K.meta, 'changes'))
+  return {id = row.id, place = place, change = change, seq = latest_seq}
+end
+
 -- The caller saves `successor`.
-local function supersede(root, successor, reason)
-  root.replaced_by, successor.replaced = successor.id, root.id
-  for _, row in ipairs(subtree(root)) do move(row, 'superseded', place_of(row)) end
+local function supersede(root, successor, reason, latest_seq)
   audit{action = 'memory.replace', decision = 'supersede', reason = reason, row = root.id, target = successor.id}
+  local equals, released, at = {root}, {}, 1
+  while equals[at] do
+    for _, child in ipairs(child_heads(equals[at])) do
+      if child.link == 'contained' then
+        released[#released + 1] = release(child, latest_seq)
+      else
+        equals[#equals + 1] = child
+      end
+    end
+    at = at + 1
+  end
+  root.replaced_by, root.released, successor.replaced = successor.id, released[1] and released, root.id
+  for _, row in ipairs(equals) do
+    move(row, 'superseded', place_of(row))
+    refile(row)
+  end
 end

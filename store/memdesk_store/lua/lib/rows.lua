@@ -1,13 +1,13 @@
--- include: base, queue
+-- include: copies, queue
 -- A row's state is the truth. Every other structure follows from it, through `index` and `unindex`.
 -- A row with no fingerprint (dedupe=False) takes no part in merging. A "head" is any other row but a copy.
 local BY_STATUS = {active = K.active, merged = K.merged, superseded = K.superseded}
 
 local function save(row)
-  local id = row.id
-  row.id = nil
+  local id, set, parent = row.id, row.set, row.parent
+  row.id, row.set, row.parent = nil, nil, set or parent
   call('HSET', K.states, id, cjson.encode(row))
-  row.id = id
+  row.id, row.set, row.parent = id, set, parent
 end
 
 local function print_member(row)
@@ -15,7 +15,7 @@ local function print_member(row)
 end
 
 local function link_member(row)
-  return string.format('%s\n%s\n%012d\n%s', row.parent, row.link == 'copy' and 'c' or 'h', row.seq, row.id)
+  return string.format('%s\n%s\n%012d\n%s', row.set or row.parent, row.set and 'c' or 'h', row.seq, row.id)
 end
 
 -- The first row with this fingerprint that is not superseded.
@@ -55,23 +55,54 @@ local function key_of(id)
   return key and #key == 29 and #version == 24 and key or nil
 end
 
+-- The link outlives both rows, so that the versions before an erased one can still be found.
+local function note_version(row)
+  if row.replaced_by and not row.awaits then call('ZADD', K.versions, '0', row.replaced_by .. '\n' .. row.id) end
+end
+
+-- For a row that has no copies left.
+local function give_up_set(row)
+  call('HDEL', K.heirs, set_of(row))
+  call('HDEL', K.refiling, set_of(row))
+  row.inherited = nil
+end
+
+-- The row's attributes must be stored already.
 local function index(row)
+  work = work + 6
+  if row.link == 'copy' then
+    if row.inherited then give_up_set(row) end
+    row.set, row.labels = row.set or set_of(load(row.parent)), labels_of(row.id)
+    call('ZADD', K.copies, '0', copy_member(row))
+  elseif row.fp then
+    call('ZADD', K.prints, '0', print_member(row))
+  end
   save(row)
   if key_of(row.id) then call('ZADD', K.keyed, '0', row.id) end
   call('ZADD', BY_STATUS[row.status], row.seq, row.id)
-  if row.fp and row.link ~= 'copy' then call('ZADD', K.prints, '0', print_member(row)) end
   if row.parent then call('ZADD', K.links, '0', link_member(row)) end
   if row.status == 'active' and row.norm then cache(row) end
+  note_version(row)
 end
 
 local function unindex(row)
-  call('ZREM', BY_STATUS[row.status], row.id)
-  if row.fp and row.link ~= 'copy' then call('ZREM', K.prints, print_member(row)) end
+  work = work + 6
+  if row.link == 'copy' then
+    -- It may not have been refiled yet.
+    call('ZREM', K.merged, row.id)
+    call('ZREM', K.superseded, row.id)
+    call('ZREM', K.copies, copy_member(row))
+  else
+    call('ZREM', BY_STATUS[row.status], row.id)
+    if row.fp then call('ZREM', K.prints, print_member(row)) end
+  end
   if row.parent then call('ZREM', K.links, link_member(row)) end
   if row.status ~= 'active' then return end
   uncache(row)
   dequeue(row.id)
-  for _, pair in ipairs(call('ZRANGE', K.ranking, 0, -1)) do
+  local open = call('ZRANGE', K.ranking, 0, -1)
+  work = work + #open / 4
+  for _, pair in ipairs(open) do
     if string.find('\n' .. pair .. '\n', '\n' .. row.id .. '\n', 1, true) then drop_proposal(pair) end
   end
 end
@@ -81,6 +112,7 @@ local function move(row, status, under)
   unindex(row)
   under = under or {}
   row.status, row.parent, row.link, row.why, row.run = status, under.parent, under.link, under.why, under.run
+  row.set, row.labels = nil, nil
   index(row)
   if status == 'active' then cache_reordered() end
   -- Indexes find new rows by sequence number, and older ones that moved by this.

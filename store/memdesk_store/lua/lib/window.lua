@@ -9,3 +9,8 @@ local function expiry_due()
   local first = call('ZRANGE', K.expiry, '0', '0', 'WITHSCORES')[2]
   return first ~= nil and tonumber(first) <= NOW
 end
+
+-- Whether a reader could see a text that should be gone.
+local function erasure_due()
+  return expiry_due() or call('EXISTS', K.unloading) == 1
+end

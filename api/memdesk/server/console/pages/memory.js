@@ -187,7 +187,7 @@ async function replace(row, { api, here }) {
   const along = await takenAlong(
     row,
     api,
-    "These were merged into it, and are replaced too. To keep one, undo its merge first.",
+    "These were merged into it. Rewordings are replaced with it, and shorter memories become active again.",
     (other) => other.survivor_id === row.id,
   );
   const field = h("textarea", { rows: 4, required: true, ...language(row.text) }, row.text);
@@ -221,7 +221,10 @@ async function replace(row, { api, here }) {
           "Redis is away. The new text is safe on disk, and will be stored when it is back.",
           "bad",
         );
-      toast("Replaced.");
+      const back = receipt.reactivated.length;
+      toast(
+        back ? `Replaced. ${counted(back, "shorter memory is", "shorter memories are")} active again.` : "Replaced.",
+      );
       return (location.hash = here({}, receipt.id));
     },
   });
@@ -250,7 +253,7 @@ async function forget(row, { api, here }) {
     async act() {
       const { erased, kept } = await api.delete(path`memories/${row.id}`);
       const left = kept.length
-        ? ` ${counted(kept.length, "other still holds", "others still hold")} the text.`
+        ? ` ${counted(kept.length, "other still tells", "others still tell")} the fact.`
         : "";
       toast(`Erased ${counted(erased.length, "memory", "memories")}.${left}`);
       location.hash = here({}, kept[0] ?? null);

@@ -1,0 +1,103 @@
+"""Erasing a memory or a scope."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from memdesk import MemdeskError, Memory, NotFoundError
+from memdesk.cli.common import Json, Scope, at_most_one, open_scope
+from memdesk.cli.groups import tell_erased, tell_erased_with, tell_kept
+from memdesk.cli.output import counted, harmless, report
+from memdesk.memory import DEFAULT_SCOPE
+
+commands = typer.Typer()
+
+_NAMED = 20
+
+
+@commands.command()
+def forget(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A memory's id.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Erase the whole scope.")] = False,
+    everywhere: Annotated[
+        bool, typer.Option("--everywhere", help="Also erase longer rows, equal rows and earlier versions.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go and stay.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    scope: Scope = DEFAULT_SCOPE,
+    as_json: Json = False,
+) -> None:
+    """Erase a memory with its copies and all that it absorbed, or a whole scope. It cannot be undone."""
+    if everything == (id is not None):
+        raise typer.BadParameter("Give either an ID or --all.")
+    at_most_one(all=everything, everywhere=everywhere)
+    at_most_one(all=everything, dry_run=dry_run)
+    if id is None:
+        _forget_scope(scope, yes, as_json)
+    elif dry_run:
+        _preview(id, scope, everywhere, as_json)
+    else:
+        _forget_row(id, scope, everywhere, not yes and sys.stdin.isatty(), as_json)
+
+
+def _forget_scope(scope: str, yes: bool, as_json: bool) -> None:
+    try:
+        with open_scope(scope) as memory:
+            if not yes:
+                _confirm(
+                    f"Erase the scope {scope!r} and its {_memories(memory.stats(scope).rows.total)} for good?"
+                )
+            erased = memory.forget_scope(scope)
+    except NotFoundError as error:
+        if not yes:
+            raise
+        # The name may be mistyped, so this stays an error. It may also be known only to another machine.
+        with Memory() as memory:
+            memory.forget_scope(scope)
+        raise NotFoundError(
+            f"{error} Any writes for it that are waiting in a spool will be dropped."
+        ) from None
+    report(as_json, {"scope": scope, "rows": erased}, f"Erased {_memories(erased)}.")
+
+
+def _preview(id: str, scope: str, everywhere: bool, as_json: bool) -> None:
+    with open_scope(scope) as memory:
+        result = memory.forget(id, scope, everywhere=everywhere, dry_run=True)
+        if not as_json:
+            tell_erased(memory, result.erased, scope)
+            tell_kept(memory, result.kept, scope)
+    report(as_json, result, f"It would erase {_memories(len(result.erased))}. Nothing was erased.")
+
+
+def _forget_row(id: str, scope: str, everywhere: bool, ask: bool, as_json: bool) -> None:
+    # Not open_scope, which needs Redis: a spooled memory can be forgotten while Redis is away.
+    with Memory() as memory:
+        if ask:
+            foreseen = memory.forget(id, scope, everywhere=everywhere, dry_run=True)
+            if everywhere:
+                tell_erased(memory, foreseen.erased, scope)
+            else:
+                tell_erased_with(memory, id, scope)
+                tell_kept(memory, foreseen.kept, scope)
+            along = "all that tells the fact" if everywhere else "all merged into it"
+            _confirm(f"Erase {memory.get(id, scope).text[:200]!r} and {along} for good?")
+        result = memory.forget(id, scope, everywhere=everywhere)
+        sentence = f"Erased {_memories(len(result.erased))}."
+        if result.deferred:
+            sentence += " Redis is away, and will be told when it is back."
+        if result.kept:
+            more = f" and {len(result.kept) - _NAMED:,} more" if len(result.kept) > _NAMED else ""
+            sentence += f" The text is still held by: {', '.join(result.kept[:_NAMED])}{more}"
+    report(as_json, result, sentence)
+
+
+def _memories(count: int) -> str:
+    return counted(count, "memory", "memories")
+
+
+def _confirm(question: str) -> None:
+    # Not input(), which may put its prompt on standard output, among the JSON.
+    print(f"{harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.buffer.readline(100).strip().lower() not in (b"y", b"yes"):
+        raise MemdeskError("Nothing was erased. Answer y, or pass --yes.")

@@ -1,0 +1,20 @@
+"""A list of ids as a person or a model would read it: each text once."""
+
+from collections.abc import Sequence
+
+from memdesk.memory import Memory
+from memdesk_gate.ingest import identify
+from memdesk_store.models import Row
+
+_PAGE = 500
+
+
+def distinct_rows(memory: Memory, ids: Sequence[str], scope: str) -> list[Row]:
+    """A row for each text that these have, if possible one that is not merged into another."""
+    found: dict[str, Row] = {}
+    for start in range(0, len(ids), _PAGE):
+        for row in memory.get_many(ids[start : start + _PAGE], scope):
+            fingerprint, _ = identify(row.text)
+            if fingerprint not in found or (found[fingerprint].merged_into and not row.merged_into):
+                found[fingerprint] = row
+    return list(found.values())

@@ -1,0 +1,98 @@
+"""Forgetting, in the store and in this machine's spool."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memdesk_gate.intake import Intake
+from memdesk_gate.spool_file import SpoolStuckError
+from memdesk_gate.telling import still_telling
+from memdesk_store import erasing, upkeep
+from memdesk_store.erasing import Doomed, Reach
+from memdesk_store.errors import NotFoundError, StoreUnavailableError
+from memdesk_store.keys import scope_keys
+from memdesk_store.models import Forgotten
+from memdesk_store.store import Store
+
+
+def forget(store: Store, intake: Intake, scope: str, id: str, everywhere: bool) -> Forgotten:
+    keys, undrained = scope_keys(scope), 0
+    with _unless_stuck(intake):
+        try:
+            intake.replay.drain()
+        except StoreUnavailableError:
+            # A full server takes no replay but can still erase, so only a spooled row has to wait. The
+            # rows that tell a fact are found by its text, so `everywhere` cannot be left for later.
+            if not everywhere and (erased := intake.spool.forget(scope, id)):
+                intake.replay.follow_all()
+                return Forgotten(erased=erased, kept=[], deferred=True)
+            if everywhere:
+                raise
+            undrained = intake.spool.last()
+    upkeep.catch_up(store, keys)
+    if not erasing.is_stored(store, keys, id):
+        raise NotFoundError(
+            f"There is no memory with id {id} in this scope. If it is waiting in a spool, it will be dropped."
+        )
+    kept: list[Doomed] = []
+
+    def further(found: Reach, erased: set[str]) -> list[Doomed]:
+        kept[:] = still_telling(store, keys, found, erased)
+        return kept if everywhere else []
+
+    found = erasing.reach(store, keys, id)
+    erased = erasing.forget(store, keys, id, found, further=further)
+    if found.named and not found.named.superseded:
+        intake.spool.drop(scope, undrained, {head.fp for top in found.tops for head in top.group()} - {""})
+    return Forgotten(erased=erased, kept=[] if everywhere else sorted(each.id for each in kept))
+
+
+def preview(store: Store, scope: str, id: str, everywhere: bool) -> Forgotten:
+    """What `forget` would answer."""
+    keys = scope_keys(scope)
+    found = _reach(store, scope, id)
+    erased = [each.id for part in erasing.listed(store, keys, found) for each in part]
+    telling = [each.id for each in still_telling(store, keys, found, set(erased))]
+    if everywhere:
+        return Forgotten(erased=telling + erased, kept=[], dry_run=True)
+    return Forgotten(erased=erased, kept=sorted(telling), dry_run=True)
+
+
+def other_texts(store: Store, scope: str, id: str) -> list[str]:
+    """The id of a row for each other text that `forget` would erase."""
+    found = _reach(store, scope, id)
+    texts = {(found.named and found.named.fp) or id: id}
+    for head in (head for top in found.tops for head in top.group()):
+        texts.setdefault(head.fp or head.id, head.id)
+    return list(texts.values())[1:]
+
+
+def forget_scope(store: Store, intake: Intake, scope: str) -> int:
+    last = spooled = 0
+    with _unless_stuck(intake):
+        last, spooled = intake.spool.last(), intake.spool.count(scope)
+    stored = erasing.forget_scope(store, scope_keys(scope))
+    with _unless_stuck(intake):
+        intake.spool.drop(scope, last)
+    return stored + spooled
+
+
+def discard(store: Store, intake: Intake, scope: str, id: str) -> None:
+    with _unless_stuck(intake):
+        intake.replay.drain()
+    upkeep.catch_up(store, keys := scope_keys(scope))
+    erasing.discard(store, keys, id)
+
+
+def _reach(store: Store, scope: str, id: str) -> Reach:
+    if not (found := erasing.reach(store, scope_keys(scope), id)).named:
+        raise NotFoundError(f"There is no memory with id {id} in this scope.")
+    return found
+
+
+@contextmanager
+def _unless_stuck(intake: Intake) -> Iterator[None]:
+    """What a suspended process keeps locked is dropped when it is replayed, as another machine's spool is."""
+    try:
+        yield
+    except SpoolStuckError as error:
+        intake.replay.complain(error)

@@ -1,0 +1,75 @@
+"""Which rows would still tell a fact after a forget: equal ones, longer ones and earlier versions."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from memdesk_gate.containment import holds_sentences
+from memdesk_gate.normalise import normalise
+from memdesk_store import erasing, rows
+from memdesk_store.erasing import Doomed, Reach
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.rows import Stored
+from memdesk_store.store import Store
+
+_PAGE = 100
+_LIST_ITEMS = re.compile(r"(?:^|\n)[ \t]*+(?:[-*+•]|\d++[.)]) ").split
+_CLAUSE_MARKS = re.compile(r",(?: and)? ?")
+
+
+def still_telling(store: Store, scope: ScopeKeys, found: Reach, erased: set[str]) -> list[Doomed]:
+    """Each with the rows that say the same as it does, but not the shorter rows that it has absorbed.
+
+    `erased` holds the ids of the rows that the forget reaches by itself.
+    """
+    versions = rows.read(store, scope, rows.earlier_versions(store, scope, list(erased)), text=False)
+    waiting = {
+        *(top.state["parent"] for top in found.tops if "parent" in top.state),
+        *(
+            id
+            for fp in {head.fp for head in found.equals}
+            for id in rows.holders(store, scope, fp, live=True)
+        ),
+        *_holding(store, scope, found.equals, erased),
+        *(row.id for row in versions if row.superseded),
+    }
+    telling: dict[str, Doomed] = {}
+    while ids := sorted(waiting - erased - telling.keys()):
+        tops = {row.top_id: None for row in rows.read(store, scope, ids, text=False)}
+        waiting = set()
+        for top in rows.read_heads(store, scope, [id for id in tops if id not in telling]):
+            telling.update((each.id, each) for each in erasing.members(store, scope, top, top.equivalents()))
+            if "parent" in top.state:
+                waiting.add(top.state["parent"])
+    return [each for each in telling.values() if each.id not in erased]
+
+
+def _holding(store: Store, scope: ScopeKeys, equals: Iterable[Stored], erased: set[str]) -> Iterator[str]:
+    """The rows that have one of these texts word for word, whether or not they were ever compared."""
+    from memdesk_recall.holders import may_hold  # It loads NumPy, which a producer never needs.
+
+    for fp, text in {(head.fp, head.text) for head in {head.fp or head.id: head for head in equals}.values()}:
+        wanted = normalise(text)
+        ids = [id for id in may_hold(store, scope, (text, wanted)) if id not in erased]
+
+        @cache
+        def parted(other: str, fp: str = fp) -> bool:
+            return store.call("ZSCORE", scope["bans"], f"{fp}\n{other}") is not None
+
+        for start in range(0, len(ids), _PAGE):
+            page = rows.read(store, scope, ids[start : start + _PAGE])
+            yield from (row.id for row in page if _tells(row, wanted, parted))
+
+
+def _tells(row: Stored, wanted: str, parted: Callable[[str], bool]) -> bool:
+    """A mere substring may say something else, and `everywhere` erases what is found here."""
+    whole, items = row.state.get("norm") or normalise(row.text), _LIST_ITEMS(row.text)
+    texts = [whole, *(normalise(item) for item in items if len(items) > 1 and item.strip())]
+    if any(text == wanted or holds_sentences(text, wanted) for text in texts):
+        return True
+    # A judge can merge a text into a longer one of which it is a clause. A revert leaves a ban.
+    if wanted not in whole or not parted(row.fp):
+        return False
+    return holds_sentences(
+        normalise(_CLAUSE_MARKS.sub(lambda mark: ". " if " " in mark[0] else "。", whole)), wanted
+    )

@@ -1,0 +1,80 @@
+"""When something was done on this machine, and what time that was on the server.
+
+A wall clock can be set, and two machines' clocks differ. So a moment is a reading of the time since boot,
+which is never set, and it becomes the server's time by asking the server how late it is now.
+"""
+
+import os
+import subprocess
+import time
+from contextlib import suppress
+from functools import cache
+from math import inf
+from pathlib import Path
+from typing import NamedTuple
+
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.store import Store
+
+# Both go on while the machine sleeps: the first on Linux, the second on macOS.
+_SINCE_BOOT = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+_READINGS, _PROMPT_MICROS = 3, 5_000
+
+
+def ticks() -> int:
+    """Microseconds since this machine booted."""
+    return time.clock_gettime_ns(_SINCE_BOOT) // 1000
+
+
+@cache
+def boot() -> str:
+    """Names this boot of this machine. Where the system will not say, ticks compare in this process alone."""
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    with suppress(OSError, subprocess.SubprocessError):
+        command = ["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"]
+        return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+    return os.urandom(8).hex()
+
+
+class Moment(NamedTuple):
+    """In microseconds. The wall clock's reading is all that still counts after another boot."""
+
+    wall: int
+    boot: str
+    ticks: int
+
+    @classmethod
+    def at(cls, then: int) -> "Moment":
+        """The moment at these ticks."""
+        return cls(time.time_ns() // 1000 - (ticks() - then), boot(), then)
+
+    def in_ticks(self) -> int:
+        now = ticks()
+        return min(now, self.ticks if self.boot == boot() else now - (time.time_ns() // 1000 - self.wall))
+
+
+class Offset(NamedTuple):
+    """The server's clock less this machine's ticks lies between these, in microseconds."""
+
+    least: float
+    most: float
+
+    def earliest(self, moment: Moment) -> float:
+        """In milliseconds on the server's clock."""
+        return (moment.in_ticks() + self.least) / 1000
+
+    def latest(self, moment: Moment) -> float:
+        return (moment.in_ticks() + self.most) / 1000
+
+
+def offset(store: Store, scope: ScopeKeys, deadline: float) -> Offset:
+    """Against the server that has this scope. An answer that was held up says little, so it asks again."""
+    least, most = -inf, inf
+    for _ in range(_READINGS):
+        sent = ticks()
+        server = float(store.run("clock", scope, deadline=deadline)) * 1000
+        least, most = max(least, server - ticks()), min(most, server - sent)
+        if most - least < _PROMPT_MICROS:
+            break
+    return Offset(least, most)

@@ -1,0 +1,8 @@
+#!lua flags=allow-oom
+-- include: base
+-- Removes the given members of a lexical set that end in an id of which neither a row nor a tombstone is left.
+-- ARGV: the set's key; then the members.
+for at = 2, #ARGV do
+  local id = last_part(ARGV[at])
+  if call('HEXISTS', K.states, id) + call('HEXISTS', K.erased, id) == 0 then call('ZREM', ARGV[1], ARGV[at]) end
+end
