@@ -1,4 +1,4 @@
-"""Taking what was forgotten out of the servers' files."""
+"""Taking what was forgotten out of the servers' files and logs of commands."""
 
 from collections.abc import Callable
 from time import monotonic, sleep
@@ -17,12 +17,16 @@ _BUSY = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_prog
 
 
 class Purged(Model):
-    """Which of one server's files were written afresh. Its `replicas` have files of their own."""
+    """Which of one server's files were written afresh. Its `replicas` have files of their own.
+
+    `command_logs` says whether it allowed its logs of slow and large commands to be emptied.
+    """
 
     server: str
     append_only_file: bool
     snapshot: bool
     replicas: int
+    command_logs: bool = False
 
 
 class _Job(NamedTuple):
@@ -50,6 +54,8 @@ def purge(memory: Memory, timeout: float = 3600) -> list[Purged]:
 
     store = memory._store
     infos = _permitted(lambda: servers.info(store))
+    # This comes first, as a managed server may allow it and refuse the rest.
+    cleared = servers.clear_command_logs(store, infos)
     if rewrite := any(info.get("aof_enabled") == "1" for info in infos.values()):
         _run(store, _REWRITE, deadline)
     if snapshot:
@@ -62,6 +68,7 @@ def purge(memory: Memory, timeout: float = 3600) -> list[Purged]:
             append_only_file=rewrite,
             snapshot=snapshot,
             replicas=int(info.get("connected_slaves", 0)),
+            command_logs=address in cleared,
         )
         for address, info in infos.items()
     ]

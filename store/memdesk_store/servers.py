@@ -1,6 +1,9 @@
 """What the servers say of themselves. A managed server or an ACL may refuse any of it."""
 
+from time import monotonic
+
 from memdesk_store.audit import pairs
+from memdesk_store.connection import Connections
 from memdesk_store.errors import ConfigurationError, StoreError, StoreUnavailableError
 from memdesk_store.store import Store
 
@@ -24,3 +27,25 @@ def config(store: Store, *names: str) -> dict[str, Fields]:
     except (ConfigurationError, StoreError):
         return {}
     return {address: pairs(flat) for address, flat in replies.items()}
+
+
+def clear_command_logs(store: Store, infos: dict[str, Fields]) -> set[str]:
+    """Empty the logs of slow and large commands, and return the primaries that allowed all of it."""
+
+    def reset(server: Connections, *command: str) -> bool:
+        try:
+            server.call(command, monotonic() + store._timeout)
+        except (ConfigurationError, StoreError):
+            return False
+        return True
+
+    cleared = set()
+    for server in store._connections.primaries(monotonic() + store._timeout):
+        done = [reset(server, "SLOWLOG", "RESET")]
+        version = infos.get(server.address, {}).get("valkey_version", "0.0")
+        if tuple(map(int, version.split(".")[:2])) >= (8, 1):
+            done[0] = done[0] or reset(server, "COMMANDLOG", "RESET", "slow")
+            done += (reset(server, "COMMANDLOG", "RESET", log) for log in ("large-request", "large-reply"))
+        if all(done):
+            cleared.add(server.address)
+    return cleared

@@ -6,6 +6,7 @@ from memdesk.purge import purge
 from tests.operations.tools import eventually
 from tests.support import topologies
 from tests.support.checks import end_ttl, texts
+from tests.support.command_logs import log_every_command, logged
 from tests.support.servers import Server
 
 WORDS = ("quillfeather", "瓯越")
@@ -136,3 +137,24 @@ def test_a_user_without_the_right_is_told_what_it_needs(run, server, monkeypatch
     result = run("purge")
     assert result.status == 1
     assert "needs INFO, BGREWRITEAOF and BGSAVE" in result.err
+
+
+def test_the_logs_of_slow_and_large_commands_are_emptied(server):
+    with Memory(server.url) as memory, server.client() as client:
+        log_every_command(client)
+        memory.forget(write(memory))
+        assert WORDS[0] in logged(client)
+        assert purge(memory)[0].command_logs
+        assert WORDS[0] not in logged(client)
+
+
+def test_a_purge_that_may_not_empty_those_logs_says_so_and_does_the_rest(run, server, monkeypatch):
+    with Memory(server.url) as memory, server.client() as client:
+        memory.forget(write(memory))
+        rights = ["+@all", "-@admin", "+bgrewriteaof", "+bgsave"]
+        client.execute_command("ACL", "SETUSER", "app", "on", ">pw", "~*", *rights)
+    monkeypatch.setenv("MEMDESK_URL", server.url.replace("//", "//app:pw@"))
+    result = run("purge", "--json")
+    assert (result.status, result.json[0]["command_logs"]) == (0, False)
+    assert "SLOWLOG RESET" in " ".join(result.err.split())
+    assert holding(server.folder) == set()

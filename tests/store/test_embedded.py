@@ -21,6 +21,7 @@ from memdesk_store.embedded import (
 from memdesk_store.embedded.keeper import wait_until
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
+from tests.support.command_logs import log_every_command, logged
 from tests.support.servers import server_binary
 
 JOIN = """
@@ -348,3 +349,29 @@ class TestWithNoServerOnPath:
             find_server(bare)
         installer(0)
         assert install_server(bare, print) == find_server(bare)
+
+
+def test_the_server_logs_no_command(store):
+    store.start()
+    with redis.Redis.from_url(store.url) as client:
+        client.set("secret", "x" * 2_000_000)
+        client.get("secret")
+        client.eval("for _ = 1, 1e7 do end", 0, "secret")
+        assert "secret" not in logged(client)
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_joining_a_server_that_logs_commands_empties_the_logs_and_ends_them(store, settings, frozen):
+    store.start()
+    server = server_of(store)
+    with redis.Redis.from_url(store.url) as client:
+        log_every_command(client)
+        client.set("secret", 1)
+        assert "secret" in logged(client)
+        if frozen:
+            server.suspend()
+        with EmbeddedStore(settings):
+            server.resume()
+        assert wait_until(lambda: "secret" not in logged(client), 30)
+        client.set("secret", 2)
+        assert "secret" not in logged(client)

@@ -17,7 +17,7 @@ def purge(
     timeout: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="How long to wait.")] = 3600,
     as_json: Json = False,
 ) -> None:
-    """Rewrite the server's files, so that nothing already forgotten is left in them."""
+    """Rewrite the server's files and empty its slow log, so that nothing forgotten is left in them."""
     with Memory() as memory, progress_bar() as bar:
         bar.add_task("Rewriting", total=None)
         purged = purge_files(memory, timeout)
@@ -27,6 +27,14 @@ def purge(
         files = {"the append-only file": each.append_only_file, "the snapshot": each.snapshot}
         if not as_json:
             say(f"Rewrote {' and '.join(name for name, done in files.items() if done)} of {each.server}.")
+        if not each.command_logs:
+            note(
+                f"{each.server} did not allow its slow log or command log to be emptied, so forgotten text "
+                "may remain there. That needs SLOWLOG RESET and, on Valkey, COMMANDLOG RESET.",
+                "yellow",
+            )
+        elif not as_json:
+            say("Emptied its logs of slow and large commands.")
         if each.replicas:
             replicas = counted(each.replicas, "replica")
             note(f"{each.server} has {replicas}. Run this again with MEMDESK_URL set to each.", "yellow")

@@ -24,6 +24,20 @@ from memdesk_store.settings import Settings
 
 _PATIENCE_SECONDS = 10
 _LOG_BYTES = 1_000_000
+# The logs of slow and large commands hold their arguments, where a forget cannot reach. Every user turns
+# them off and empties them as it joins, since an older memdesk may have started the server. Redis refuses
+# the lines that only Valkey knows, and a frozen server runs them all when it wakes.
+_GREETING = b"\r\n".join(
+    [
+        b"PING",
+        b"CONFIG SET slowlog-log-slower-than -1 slowlog-max-len 0",
+        b"SLOWLOG RESET",
+        b"CONFIG SET commandlog-request-larger-than -1 commandlog-large-request-max-len 0",
+        b"COMMANDLOG RESET large-request",
+        b"CONFIG SET commandlog-reply-larger-than -1 commandlog-large-reply-max-len 0",
+        b"COMMANDLOG RESET large-reply",
+    ]
+)
 
 # A child forked while another thread starts the keeper would inherit its locks and never free them.
 _no_fork = threading.Lock()
@@ -96,7 +110,7 @@ class EmbeddedStore:
         # `close` from another thread ends the wait: only a user may start a server.
         while self._use is not None and time.monotonic() < deadline:
             launched |= self._ensure_keeper(launched)
-            reply = keeper.ask(self._address, b"PING")
+            reply = keeper.ask(self._address, _GREETING)
             if reply is None and self._answered.exists():
                 return
             if reply and reply.startswith(b"-LOADING"):
