@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from memdesk_desk.state import Role
 from memdesk_store.errors import InvalidInputError
-from memdesk_store.limits import MAX_DESK_ITEM_BYTES
+from memdesk_store.limits import MAX_DESK_ITEM_BYTES, MAX_MESSAGE_DEPTH
 
 Json = dict[str, Any]
 
@@ -54,6 +54,10 @@ def parse(given: object, position: int) -> Message:
     except UnicodeEncodeError:
         raise InvalidInputError(f"Message {position} holds a lone surrogate.") from None
     except (TypeError, ValueError, RecursionError) as error:
+        if isinstance(error, RecursionError) or str(error).startswith("recursion limit exceeded"):
+            raise InvalidInputError(
+                f"Message {position} is nested more than {MAX_MESSAGE_DEPTH} levels deep."
+            ) from None
         raise InvalidInputError(f"Message {position} is malformed: {error}") from None
 
 
@@ -103,6 +107,8 @@ def _checked_parts(content: object) -> list[Json]:
             raise TypeError("each part of its content must be a dict with a type")
         if part["type"] in _TEXT and not isinstance(part.get("text"), str):
             raise TypeError("a text part has no text")
+        if part["type"] == "tool_result" and isinstance(part.get("content"), list):
+            _checked_parts(part["content"])
     return content
 
 

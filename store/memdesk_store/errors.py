@@ -2,6 +2,8 @@
 
 from pydantic import ValidationError
 
+FAULTS_NAMED = 3
+
 
 class MemdeskError(Exception):
     """The root of the tree: catch this to catch them all."""
@@ -57,7 +59,7 @@ def explain(error: ValidationError, skip: int = 0) -> str:
     `skip` passes over the first parts of each location, such as a union's tag.
     """
     faults = []
-    for fault in error.errors(include_input=False, include_url=False)[:3]:
+    for fault in error.errors(include_input=False, include_url=False)[:FAULTS_NAMED]:
         message = fault["msg"].removeprefix("Value error, ")
         place = fault["loc"][skip:]
         faults.append(f"{place[0]}: {message}" if place else message)

@@ -7,6 +7,9 @@ from memdesk_store.errors import InvalidInputError
 MAX_TEXT_BYTES = 1_048_576
 MAX_METADATA_BYTES = 262_144
 MAX_DESK_ITEM_BYTES = 8_388_608
+# These are the most that pydantic can write in an answer, and read in a prompt.
+MAX_METADATA_DEPTH = 255
+MAX_MESSAGE_DEPTH = 199
 MAX_SCOPE_CHARS = 1_000
 MAX_ID_CHARS = 200
 MAX_TAGS = 100

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import (
     AwareDatetime,
-    BaseModel,
     ConfigDict,
     Field,
     JsonValue,
@@ -22,6 +21,7 @@ from pydantic import (
 
 from memdesk_store import limits
 from memdesk_store.errors import InvalidInputError, explain
+from memdesk_store.validation import FailFastModel, check_extent
 
 DEFAULT_IMPORTANCE = 0.5
 
@@ -35,7 +35,7 @@ def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ":"))
 
 
-class Record(BaseModel):
+class Record(FailFastModel):
     """One memory to ingest. The fields are the arguments of `Memory.ingest`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
@@ -91,9 +91,17 @@ class Record(BaseModel):
     def _tags(cls, tags: object) -> object:
         if isinstance(tags, str):
             raise ValueError("must be a list of strings, not one string")
-        if isinstance(tags, set | frozenset):
+        if isinstance(tags, set | frozenset) and len(tags) <= limits.MAX_TAGS:
             return sorted(tags, key=str)
         return () if tags is None else tags
+
+    @field_validator("metadata", mode="before")
+    @classmethod
+    def _extent(cls, metadata: object) -> object:
+        if metadata and isinstance(metadata, Mapping):
+            given = metadata if isinstance(metadata, dict) else dict(metadata)
+            check_extent(given, limits.MAX_METADATA_DEPTH, limits.MAX_METADATA_BYTES)
+        return metadata
 
     @field_validator("metadata")
     @classmethod

@@ -11,9 +11,11 @@ from pydantic import BaseModel, Field
 from memdesk import Desk, DeskHit, Forgotten, Memory, Recalled, Receipt, Row
 from memdesk.memory import DEFAULT_SCOPE
 from memdesk.tokens import Grant
-from memdesk_store.records import DEFAULT_IMPORTANCE
+from memdesk_store.records import DEFAULT_IMPORTANCE, to_json
 
 _SESSIONS_NAMED = 20
+# The SDK reads a message of 200 levels at most, and five of them lead to a memory's metadata.
+_METADATA_DEPTH = 195
 
 Scope = Annotated[
     str | None,
@@ -39,7 +41,18 @@ class Found(BaseModel):
 
     @classmethod
     def of(cls, row: Row) -> "Found":
-        return cls.model_validate(row, from_attributes=True)
+        return cls.model_validate(dict(row) | {"metadata": _within(row.metadata, _METADATA_DEPTH)})
+
+
+def _within(value: object, depth: int) -> object:
+    """The value, with JSON text in place of each list or dict whose items lie deeper than `depth`."""
+    if not value or not isinstance(value, dict | list):
+        return value
+    if depth == 0:
+        return to_json(value)
+    if isinstance(value, list):
+        return [_within(item, depth - 1) for item in value]
+    return {key: _within(item, depth - 1) for key, item in value.items()}
 
 
 class Memories(BaseModel):

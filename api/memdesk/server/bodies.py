@@ -2,20 +2,22 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictBool
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
-from memdesk import Receipt
+from memdesk import BigDesk, Receipt
 from memdesk.server.access import MAX_BATCH
 from memdesk.server.errors import Problem
 from memdesk.tokens import Grant
+from memdesk_desk.notes import EPOCHS_SHOWN
 from memdesk_desk.state import Kind
+from memdesk_store.validation import FailFastModel
 
 Json = dict[str, Any]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Count = Annotated[int, Field(strict=True)]
 
 
-class Body(BaseModel):
+class Body(FailFastModel):
     model_config = ConfigDict(extra="forbid")
 
 
@@ -77,6 +79,16 @@ class Me(BaseModel):
 class DeskOptions(Body):
     budget: Count | None = None
     reserve: Count | None = None
+
+
+def _few_directories(big: object) -> object:
+    directories = big.get("directories") if isinstance(big, dict) else None
+    if isinstance(directories, list) and len(directories) > EPOCHS_SHOWN:
+        raise ValueError(f"it may have one directory at most for each of its latest {EPOCHS_SHOWN} epochs")
+    return big
+
+
+NewBigDesk = Annotated[BigDesk, BeforeValidator(_few_directories)]
 
 
 class Text(Body):

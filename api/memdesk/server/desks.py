@@ -53,7 +53,7 @@ def big_desk(desk: Read) -> BigDesk:
 
 
 @router.put("/{session}/big", status_code=204)
-def restore_big_desk(desk: Change, body: BigDesk) -> None:
+def restore_big_desk(desk: Change, body: bodies.NewBigDesk) -> None:
     desk.restore_big_desk(body)
 
 

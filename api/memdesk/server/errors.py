@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from memdesk import (
     BudgetError,
@@ -17,7 +18,12 @@ from memdesk import (
     MemdeskError,
     NotFoundError,
 )
+from memdesk_store.errors import FAULTS_NAMED
+from memdesk_store.limits import MAX_MESSAGE_DEPTH, MAX_METADATA_DEPTH
 
+TOO_DEEP = (
+    f"is nested too deeply. Metadata may have {MAX_METADATA_DEPTH} levels, and a message {MAX_MESSAGE_DEPTH}."
+)
 _CODES = {
     400: "bad_request",
     401: "unauthorized",
@@ -92,13 +98,18 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def http(_: Request, error: HTTPException) -> Response:
-        return failure(error.status_code, error.detail, headers=error.headers)
+        message = f"body: {TOO_DEEP}" if isinstance(error.__cause__, RecursionError) else error.detail
+        return failure(error.status_code, message, headers=error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
             return failure(422, "body: must be JSON, sent with `Content-Type: application/json`")
-        return failure(422, "; ".join(_in_words(fault, request) for fault in error.errors()[:3]))
+        return failure(422, "; ".join(_in_words(fault, request) for fault in error.errors()[:FAULTS_NAMED]))
+
+    @app.exception_handler(ClientDisconnect)
+    async def gone(_: Request, error: ClientDisconnect) -> Response:
+        return failure(400, "The body did not arrive whole.")  # Nobody reads this, but no bug is logged.
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, error: Exception) -> Response:

@@ -4,9 +4,9 @@ import json
 from importlib.metadata import version
 from typing import Annotated
 
-from fastapi import APIRouter, Body, HTTPException, Query
+from fastapi import APIRouter, Body, Query
 from fastapi.responses import StreamingResponse
-from pydantic import BeforeValidator
+from pydantic import SkipValidation
 
 from memdesk import AuditEntry, Interval, Metrics, Page, Restored, Stats, TidyReport
 from memdesk.runtime.commands import LOOPBACK
@@ -25,6 +25,7 @@ from memdesk.server.access import (
     paged,
 )
 from memdesk.server.bodies import Counted
+from memdesk.server.restoring import records_of
 
 router = APIRouter(tags=["upkeep"])
 
@@ -108,34 +109,14 @@ def export(memory: Mem, scope: Reading) -> StreamingResponse:
     return StreamingResponse(lines, media_type=_LINES)
 
 
-def _from_lines(body: object) -> object:
-    """A body that was not sent as application/json is still bytes."""
-    if not isinstance(body, bytes):
-        return body
-    records = []
-    for number, line in enumerate(body.split(b"\n"), 1):
-        if line.strip():
-            try:
-                record = json.loads(line)
-            except (ValueError, RecursionError):
-                record = None
-            if not isinstance(record, dict):
-                raise HTTPException(
-                    422,
-                    f"body: line {number} is not a JSON object. Send an export as it is, or a list as JSON.",
-                )
-            records.append(record)
-    return records
-
-
 @router.post("/restore", openapi_extra={"requestBody": {"content": {_LINES: {"schema": {"type": "string"}}}}})
 def restore(
     memory: Mem,
     scope: WritingNamed,
-    records: Annotated[list[bodies.Json], BeforeValidator(_from_lines), Body()],
+    records: Annotated[list[bodies.Json], SkipValidation, Body()],
 ) -> Restored:
     """Restore one scope's export into this scope: its JSON Lines as they are, or a JSON list of them."""
-    return memory.restore(records, scope)
+    return memory.restore(records_of(records), scope)
 
 
 @router.get("/metrics", dependencies=READS_ALL)
