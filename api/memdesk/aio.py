@@ -8,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from memdesk.desk import Desk
 from memdesk.memory import DEFAULT_SCOPE, Memory
+from memdesk.threads import BATCHES, WRITES, Threads
 from memdesk_recall.embedders import EmbedderLike
 from memdesk_store.models import Row, Status
 from memdesk_store.settings import Settings
@@ -18,13 +19,17 @@ R = TypeVar("R")
 
 
 def awaited(
-    method: Callable[Concatenate[Any, P], R],
+    method: Callable[Concatenate[Any, P], R], threads: Threads | None = None
 ) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
-    """The same method, with its signature and docstring, on an object whose `sync` is the real one."""
+    """The same method, with its signature and docstring, on an object whose `sync` is the real one.
+
+    It runs in `threads`, or else in the event loop's own.
+    """
 
     @wraps(method)
     async def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return await asyncio.to_thread(method, self.sync, *args, **kwargs)
+        run = threads.run if threads else asyncio.to_thread
+        return await run(method, self.sync, *args, **kwargs)
 
     return call
 
@@ -106,9 +111,9 @@ class AsyncMemory:
         return _paged(lambda: self.sync.export(scope))
 
     close = awaited(Memory.close)
-    ingest = awaited(Memory.ingest)
-    ingest_many = awaited(Memory.ingest_many)
-    try_ingest_many = awaited(Memory.try_ingest_many)
+    ingest = awaited(Memory.ingest, WRITES)
+    ingest_many = awaited(Memory.ingest_many, BATCHES)
+    try_ingest_many = awaited(Memory.try_ingest_many, BATCHES)
     get = awaited(Memory.get)
     get_many = awaited(Memory.get_many)
     search = awaited(Memory.search)

@@ -1,6 +1,7 @@
 """Puts the tools on a server of the official SDK."""
 
 from collections.abc import Callable
+from functools import wraps
 from importlib.metadata import version
 from inspect import getdoc
 from typing import Any
@@ -12,6 +13,7 @@ from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from memdesk import MemdeskError, Memory
 from memdesk.mcp.tools import Tools
+from memdesk.threads import MCP_TOOLS, WRITES, Threads
 from memdesk.tokens import Grant
 from memdesk_store.limits import check_scope
 
@@ -67,5 +69,14 @@ def assemble(memory: Memory, grant_of: Callable[[Context[Any, Any]], Grant]) -> 
         (tools.desk_recall, "Recall an archived item", _ADDS),
     ]
     for tool, title, hints in offered:
-        server.add_tool(tool, title=title, description=getdoc(tool), annotations=hints)
+        threads = WRITES if tool == tools.remember else MCP_TOOLS
+        server.add_tool(_run_in(threads, tool), title=title, description=getdoc(tool), annotations=hints)
     return server
+
+
+def _run_in(threads: Threads, tool: Callable[..., object]) -> Callable[..., object]:
+    @wraps(tool)
+    async def call(**arguments: object) -> object:
+        return await threads.run(tool, **arguments)
+
+    return call

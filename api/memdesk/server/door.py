@@ -3,7 +3,7 @@
 from secrets import compare_digest
 from urllib.parse import quote, unquote_to_bytes
 
-from starlette.concurrency import run_in_threadpool
+from anyio import fail_after
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -11,13 +11,22 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memdesk import MemdeskError
 from memdesk.server.errors import failure
-from memdesk.tokens import Grant, Tokens
+from memdesk.threads import TOKEN_CHECKS
+from memdesk.tokens import _PREFIX, Grant, Tokens
+from memdesk_store.limits import MAX_METADATA_BYTES, MAX_TEXT_BYTES
 
 MAX_BODY_BYTES = 16 * 1_048_576
 OWNER = Grant(id="owner", name="owner")
 
 _GUARDED = ("/v1", "/mcp", "/metrics")
 _TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes."
+# Parsing a list or an object takes 50 times its size. These routes hold one text and one set of metadata, so
+# a body with more brackets than those have bytes is past a limit, and is refused before it is parsed.
+_ONE_RECORD = ("/v1/memories", "/v1/search")
+_MAX_BRACKETS = MAX_TEXT_BYTES + 2 * MAX_METADATA_BYTES
+_PAST_A_LIMIT = (
+    f"body: is over the limit of {MAX_TEXT_BYTES:,} bytes of text or {MAX_METADATA_BYTES:,} of metadata"
+)
 _POLICY = "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; default-src 'self'"
 # With trusted types, the browser itself refuses to make markup out of a string.
 _CONSOLE_POLICY = f"{_POLICY}; require-trusted-types-for 'script'"
@@ -27,20 +36,26 @@ _DOCS_POLICY = f"{_POLICY} 'unsafe-inline' data: blob:"  # Swagger UI's page is 
 class Door:
     """The token travels only in a header, never a cookie, so another site's page has nothing to ride on."""
 
-    def __init__(self, app: ASGIApp, owner_token: str, tokens: Tokens) -> None:
+    def __init__(self, app: ASGIApp, owner_token: str, tokens: Tokens, timeout: float | None = None) -> None:
         self._app, self._owner, self._tokens = app, owner_token.encode(), tokens
+        self._timeout = timeout
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        path, received = scope["path"].removeprefix(scope.get("root_path", "")), 0
+        path, received, brackets = scope["path"].removeprefix(scope.get("root_path", "")), 0, 0
 
         async def limited() -> Message:
-            nonlocal received
+            nonlocal received, brackets
             message = await receive()
-            received += len(message.get("body", b""))
+            received += len(body := message.get("body", b""))
             if received > MAX_BODY_BYTES:
                 raise HTTPException(413, _TOO_LARGE)
+            if (
+                path in _ONE_RECORD
+                and (brackets := brackets + body.count(b"[") + body.count(b"{")) > _MAX_BRACKETS
+            ):
+                raise HTTPException(422, _PAST_A_LIMIT)
             return message
 
         async def with_headers(message: Message) -> None:
@@ -59,7 +74,7 @@ class Door:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         try:
             grant = await self._grant(secret.strip()) if scheme.lower() == "bearer" else None
-        except MemdeskError:
+        except (MemdeskError, TimeoutError):
             # The caller is still a stranger, and the error may hold the store's address.
             return failure(503, "The token cannot be checked while the store does not answer.")
         if grant is None:
@@ -82,4 +97,7 @@ class Door:
     async def _grant(self, secret: str) -> Grant | None:
         if compare_digest(secret.encode(), self._owner):
             return OWNER
-        return await run_in_threadpool(self._tokens.grant_for, secret)
+        if not secret.startswith(_PREFIX):
+            return None  # It is no token of ours, so it need not wait behind those that are looked up.
+        with fail_after(self._timeout):
+            return await TOKEN_CHECKS.run(self._tokens.grant_for, secret)

@@ -22,6 +22,7 @@ from memdesk.server.access import (
     paged,
 )
 from memdesk.server.errors import Problem, classify
+from memdesk.threads import BATCHES, WRITES
 from memdesk.tokens import Grant
 
 router = APIRouter(tags=["memories"])
@@ -40,14 +41,14 @@ def _one_scope(grant: Grant, *named: str | None) -> str:
 
 
 @router.post("/memories")
-def ingest(memory: Mem, grant: Granted, scope: WritingOffered, body: bodies.NewMemory) -> Receipt:
+async def ingest(memory: Mem, grant: Granted, scope: WritingOffered, body: bodies.NewMemory) -> Receipt:
     """Store a memory. The receipt says what the gate decided."""
     body.scope = _one_scope(grant, scope, body.scope)
-    return memory.ingest(**dict(body))
+    return await WRITES.run(memory.ingest, **dict(body))
 
 
 @router.post("/memories/batch")
-def ingest_many(
+async def ingest_many(
     memory: Mem, grant: Granted, scope: WritingOffered, body: bodies.Batch
 ) -> list[bodies.Outcome]:
     """Store memories in one scope, with an outcome for each. If one is malformed, none is stored."""
@@ -56,7 +57,7 @@ def ingest_many(
         bodies.Outcome(error=Problem(code=classify(outcome)[1], message=str(outcome)))
         if isinstance(outcome, MemdeskError)
         else bodies.Outcome(receipt=outcome)
-        for outcome in memory.try_ingest_many(map(dict, body.memories), scope)
+        for outcome in await BATCHES.run(memory.try_ingest_many, map(dict, body.memories), scope)
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from anyio import fail_after
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
@@ -10,6 +11,7 @@ from prometheus_client.registry import Collector
 from memdesk import MemdeskError, Memory, StoreError
 from memdesk.server.access import READS_ALL, Mem
 from memdesk.server.errors import ErrorBody, failure
+from memdesk.threads import READINESS
 
 router = APIRouter(tags=["monitoring"])
 
@@ -85,11 +87,12 @@ async def health() -> dict[str, str]:
 
 
 @router.get("/readyz", response_model=dict[str, str], responses={503: {"model": ErrorBody}})
-def readiness(memory: Mem) -> dict[str, str] | Response:
+async def readiness(memory: Mem) -> dict[str, str] | Response:
     """Redis answers."""
     try:
-        memory.ping()
-    except MemdeskError:
+        with fail_after(memory.settings.timeout_seconds):  # It covers the wait for a thread too.
+            await READINESS.run(memory.ping)
+    except (MemdeskError, TimeoutError):
         return failure(503, "The store does not answer.")  # Anyone may ask, so its address is not given.
     return {"status": "ok"}
 
