@@ -1,15 +1,12 @@
 import json
 import os
-import socket
 import subprocess
 import sys
-import threading
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import httpx2
 import pytest
-import uvicorn
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
@@ -17,6 +14,7 @@ from memdesk import InvalidInputError, Memory
 from memdesk.mcp import create_server
 from memdesk.server import create_app
 from memdesk.tokens import Tokens, owner_token
+from tests.support.serving import served
 
 pytestmark = pytest.mark.anyio
 
@@ -175,13 +173,8 @@ def test_an_empty_scope_is_not_taken_for_no_boundary(memory):
 
 @pytest.fixture
 def address(memory):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(create_app(memory), log_config=None))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        server.should_exit = True
-        thread.join()
+    with served(create_app(memory)) as address:
+        yield f"{address}/mcp"
 
 
 @asynccontextmanager

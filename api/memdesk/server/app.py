@@ -16,6 +16,7 @@ from starlette.routing import Route
 from memdesk import ConfigurationError, Memory
 from memdesk.server import desks, errors, memories, monitoring, upkeep
 from memdesk.server.access import no_stray_arguments
+from memdesk.server.connections import server_config
 from memdesk.server.door import Door
 from memdesk.server.mcp import McpEndpoint
 from memdesk.tokens import Tokens, owner_token
@@ -36,7 +37,12 @@ def create_app(memory: Memory) -> FastAPI:
     )
     app.state.memory = memory
     errors.install(app)
-    app.add_middleware(Door, owner_token=owner_token(memory.settings), tokens=Tokens(memory))
+    app.add_middleware(
+        Door,
+        owner_token=owner_token(memory.settings),
+        tokens=Tokens(memory),
+        timeout=memory.settings.timeout_seconds,
+    )
     # The door checks the token. `HTTPBearer` only says so in the OpenAPI document.
     checks = [Depends(HTTPBearer(auto_error=False)), Depends(no_stray_arguments)]
     for router in (memories.router, desks.router, upkeep.router):
@@ -69,6 +75,4 @@ def serve(memory: Memory, host: str, port: int, on_ready: Callable[[str], object
     with listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         on_ready(f"http://{f'[{host}]' if six else host}:{listener.getsockname()[1]}")
-        # An access log would record scopes and ids, which a forget cannot reach there.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
-        uvicorn.Server(config).run([listener])
+        uvicorn.Server(server_config(app, log_level="warning")).run([listener])
