@@ -14,6 +14,8 @@ from memdesk_store.limits import check_scope, check_string
 from memdesk_store.models import Model
 from memdesk_store.settings import Settings
 
+PREFIX = "mdk_"
+
 
 class Grant(Model):
     """What a token may do. `scopes` of None means all."""
@@ -84,15 +86,12 @@ class Tokens:
 
     def grant_for(self, secret: str) -> Grant | None:
         # Anything else is no token of ours, and can be refused even while Redis is away.
-        stored = secret.startswith(_PREFIX) and self._store.call("HGET", keys.TOKENS, _hash(secret))
+        stored = secret.startswith(PREFIX) and self._store.call("HGET", keys.TOKENS, _hash(secret))
         return Grant.model_validate_json(stored) if stored else None
 
 
-_PREFIX = "mdk_"
-
-
 def _new_secret() -> str:
-    return _PREFIX + secrets.token_urlsafe(32)
+    return PREFIX + secrets.token_urlsafe(32)
 
 
 def _hash(secret: str) -> str:

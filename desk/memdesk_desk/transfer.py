@@ -98,5 +98,5 @@ def _check(copy: DeskCopy) -> None:
             messages + [slot.shown for slot in copy.slots if slot.role != "note"]
         ):
             message.parse(json.loads(text), position)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"The desk holds a damaged item ({type(error).__name__}).") from None

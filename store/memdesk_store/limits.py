@@ -19,6 +19,8 @@ MAX_TTL_SECONDS = 100 * 365 * 86_400
 RECENT_ROWS = 100
 LATENCY_BOUNDS_MS = (0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 150, 250)
 MAX_PROPOSALS = 200
+# Scripts walk the distinct texts of a group, though never its copies.
+MAX_GROUP_TEXTS = 200
 
 # Scripts join ids with a newline, and a control character in an id would also garble a terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

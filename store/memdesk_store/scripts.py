@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from memdesk_store import keys, limits
 
-MAX_GROUP_TEXTS = 200
 _INCLUDE = re.compile(r"^-- include: (.+)$", re.MULTILINE)
 
 # KEYS[1] is the scope's prefix. All keys below are in its slot.
 _PRELUDE = f"""
 local call = redis.call
 local SHARD, SCOPE = string.match(KEYS[1], '^(.*}}:)(.*):$')
-local FORMAT, MAX_GROUP_TEXTS = {keys.FORMAT}, {MAX_GROUP_TEXTS}
+local FORMAT, MAX_GROUP_TEXTS = {keys.FORMAT}, {limits.MAX_GROUP_TEXTS}
 local RECENT_ROWS, MAX_PROPOSALS = {limits.RECENT_ROWS}, {limits.MAX_PROPOSALS}
 """
 

@@ -1,7 +1,5 @@
 """What the servers say of themselves. A managed server or an ACL may refuse any of it."""
 
-from time import monotonic
-
 from memdesk_store.audit import pairs
 from memdesk_store.connection import Connections
 from memdesk_store.errors import ConfigurationError, StoreError, StoreUnavailableError
@@ -34,13 +32,13 @@ def clear_command_logs(store: Store, infos: dict[str, Fields]) -> set[str]:
 
     def reset(server: Connections, *command: str) -> bool:
         try:
-            server.call(command, monotonic() + store._timeout)
+            server.call(command, store.deadline())
         except (ConfigurationError, StoreError):
             return False
         return True
 
     cleared = set()
-    for server in store._connections.primaries(monotonic() + store._timeout):
+    for server in store.primaries():
         done = [reset(server, "SLOWLOG", "RESET")]
         version = infos.get(server.address, {}).get("valkey_version", "0.0")
         if tuple(map(int, version.split(".")[:2])) >= (8, 1):

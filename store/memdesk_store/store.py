@@ -9,6 +9,7 @@ from memdesk_store import keys
 from memdesk_store.connection import (
     Argument,
     Command,
+    Connections,
     ScriptMissingError,
     StoreTimeoutError,
     WrongServerError,
@@ -72,8 +73,14 @@ class Store:
 
     def on_every_server(self, *command: Argument) -> dict[str, Any]:
         """Each primary's reply, by its address."""
-        deadline = self._patiently(lambda: self._checked(None))
-        return {each.address: each.call(command, deadline) for each in self._connections.primaries(deadline)}
+        return {each.address: each.call(command, self.deadline()) for each in self.primaries()}
+
+    def primaries(self) -> list[Connections]:
+        return self._connections.primaries(self.deadline())
+
+    def deadline(self) -> float:
+        """That of a call which begins now."""
+        return self._patiently(lambda: self._checked(None))
 
     def scan(self, command: str, key: str, pattern: str = "*") -> Iterator[tuple[str, str]]:
         """Every field and value of a hash (HSCAN) or a sorted set (ZSCAN), some perhaps twice."""
@@ -99,7 +106,7 @@ class Store:
 
     def gate_enabled(self, deadline: float | None = None) -> bool:
         if deadline is None:
-            self._patiently(lambda: self._checked(None))
+            self.deadline()
         else:
             self._checked(deadline)
         return self._gate_enabled

@@ -5,6 +5,7 @@ import io
 import pytest
 
 from tests.api.test_cli import run  # noqa: F401
+from tests.support.checks import merge_as_synonym
 
 # ruff: noqa: F811
 
@@ -25,10 +26,13 @@ def test_the_preview_names_each_other_text_once_and_erases_nothing(memory, ids):
 
 
 def test_the_preview_covers_history_that_would_be_erased(memory, ids):
+    reworded = memory.ingest("User is at home in Porto, with a nut allergy.")
+    merge_as_synonym(memory, reworded.id, ids[2])
     moved = memory.ingest("User lives in Faro.", replaces=ids[2])
+    memory.discard(ids[0]), memory.discard(ids[1])
     again = memory.ingest(BOTH, replaces=moved.id)
-    assert [row.text for row in memory.forgotten_with(again.id)] == [NUTS]
-    assert ids[0] in memory.forget(again.id).erased
+    assert [row.id for row in memory.forgotten_with(again.id)] == [reworded.id]
+    assert reworded.id in memory.forget(again.id).erased
 
 
 def test_forget_shows_what_goes_too_and_its_advice_keeps_it(run, memory, ids, monkeypatch):
@@ -44,7 +48,27 @@ def test_forget_shows_what_goes_too_and_its_advice_keeps_it(run, memory, ids, mo
     assert [row.text for row in memory.rows()] == [NUTS]
 
 
-def test_a_replacement_names_what_was_superseded_with_it(run, ids):
+def test_a_replacement_names_what_went_with_it_and_what_came_back(run, memory, ids):
+    reworded = memory.ingest(home := "User is at home in Porto, with a nut allergy.")
+    merge_as_synonym(memory, reworded.id, ids[2])
     answer = run("ingest", "User lives in Faro.", "--replaces", ids[2], "--json")
-    assert f"1 other text:\n  {ids[0]}  {NUTS}" in answer.err
+    assert f"Superseded with it, 1 other text:\n  {reworded.id}  {home}" in answer.err
+    assert f"Active again, 1 shorter memory that it held:\n  {ids[0]}  {NUTS}" in answer.err
+    assert answer.json[0]["reactivated"] == ids[:1]
     assert run("ingest", "User lives in Braga.", "--replaces", answer.json[0]["id"]).err == ""
+
+
+def test_a_dry_run_shows_what_would_go_and_stay_and_everywhere_erases_both(run, memory, ids):
+    shown = run("forget", ids[0], "--dry-run")
+    assert f"To be erased, 2 memories:\n  {ids[0]}  {NUTS}" in shown.err
+    assert f"Still telling the fact, 2 memories:\n  {ids[2]}  {BOTH}" in shown.err
+    foreseen = run("forget", ids[0], "--dry-run", "--everywhere", "--json").json
+    assert (sorted(foreseen["erased"]), memory.stats().rows.total) == (sorted(ids), 4)
+    assert run("forget", ids[0], "--everywhere", "--json").json == foreseen | {"dry_run": False}
+    assert memory.stats().rows.total == 0
+
+
+@pytest.mark.parametrize("flag", ["--dry-run", "--everywhere"])
+def test_a_whole_scope_takes_neither_flag(run, memory, ids, flag):
+    assert run("forget", "--all", "--yes", flag).status == 2
+    assert memory.stats().rows.total == 4

@@ -60,14 +60,18 @@ def test_an_unknown_id_is_named_and_changes_nothing(memory, client, call):
             getattr(memory, call)("missing", scope)
     with pytest.raises(NotFoundError, match="missing"):
         memory.ingest("Another.", replaces="missing")
-    assert dump(client) == before
+    # A forget notes its time, for a write with that id that may be waiting in a spool.
+    assert {key: value for key, value in dump(client).items() if call != "forget" or key in before} == before
+    assert memory.ingest("Another.", id="missing").status == "active"
 
 
 def test_an_unknown_scope_is_empty_and_stays_unwritten(memory, client):
     assert texts(memory, "nobody") == memory.proposals("nobody") == memory.audit("nobody") == []
     assert memory.stats("nobody").rows.total == memory.tidy("nobody").checked == 0
-    assert memory.review("nobody") == memory.forget_scope("nobody") == 0
+    assert memory.review("nobody") == 0
     assert dump(client) == {}
+    assert memory.forget_scope("nobody") == 0
+    assert [key.rpartition(b":")[2] for key in dump(client)] == [b"wiped"]
 
 
 @pytest.mark.parametrize("text", [" padded\r\n", "nul \x00 inside", '"quoted" \\ {}', "e\u0301 👩‍🚀 \u2028"])

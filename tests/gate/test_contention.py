@@ -111,3 +111,21 @@ def test_a_child_forked_while_a_thread_is_in_the_spool_can_spool(server, tmp_pat
         memory.ingest("From the parent.")
         server.start()
         assert eventually(lambda: len(stored(server.url, tmp_path)) == 2)
+
+
+def test_a_child_forked_while_a_thread_is_in_a_desk_can_use_it(memory):
+    inside, leave = threading.Event(), threading.Event()
+
+    def count(text):
+        if "linger" in text and threading.current_thread() is not threading.main_thread():
+            inside.set()
+            leave.wait(60)
+        return len(text.split())
+
+    desk = memory.desk("chat", counter=count)
+    thread = threading.Thread(target=desk.put, args=("I linger.",))
+    thread.start()
+    assert inside.wait(60)
+    exits = in_children(1, lambda _: desk.put("From the child."))
+    leave.set(), thread.join()
+    assert (exits, [desk.read(item.ref) for item in desk.items()]) == ([0], ["From the child.", "I linger."])

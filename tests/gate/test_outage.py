@@ -4,7 +4,9 @@ import logging
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
+import psutil
 import pytest
 
 from memdesk import ConfigurationError, Memory, Settings
@@ -105,6 +107,41 @@ def test_a_killed_embedded_server_is_revived_by_a_write(tmp_path, embedded):
         second = memory.ingest("用户养了一只橘猫")
         eventually(lambda: memory._intake.spool.last() == 0)
         assert [row.id for row in stored(embedded.url, tmp_path)] == [first.id, second.id]
+
+
+CALLS = {
+    "append": lambda memory, desk: desk.append({"role": "user", "content": "Hello."}),
+    "messages": lambda memory, desk: desk.messages(),
+    "forget": lambda memory, desk: memory.forget("crate"),
+    "forget_scope": lambda memory, desk: memory.forget_scope("another"),
+    "scopes": lambda memory, desk: memory.scopes(),
+    "ping": lambda memory, desk: memory.ping(),
+    "gate_enabled": lambda memory, desk: memory.set_gate(memory.gate_enabled()),
+}
+
+
+def test_every_call_revives_a_killed_embedded_server(tmp_path, embedded):
+    with patient() as memory:
+        memory.ingest("Crate 1 is packed.", id="crate")
+        desk, killed = memory.desk("chat"), set()
+        for call in CALLS.values():
+            killed.add(pid := int((tmp_path / "home" / "server" / "server.lock").read_text()))
+            os.kill(pid, signal.SIGKILL)
+            eventually(lambda pid=pid: not psutil.pid_exists(pid))
+            call(memory, desk)
+        assert (len(killed), len(desk.items()), memory.stats().rows.total) == (len(CALLS), 1, 0)
+
+
+def test_a_batch_does_not_wait_behind_reads_of_a_frozen_server(server):
+    with Memory(server.url, settings=Settings(timeout_seconds=60)) as memory, ThreadPoolExecutor() as pool:
+        server.freeze()
+        memory.forget(memory.ingest(SECRET).id)
+        reads = [pool.submit(memory.stats) for _ in range(4)]
+        time.sleep(0.6)  # By now the breaker has closed, and a replay is under way.
+        assert [receipt.status for receipt in memory.ingest_many(["Crate 1 is packed."])] == ["spooled"]
+        server.thaw()
+        wait(reads)
+        assert [row.text for row in memory.rows()] == ["Crate 1 is packed."]
 
 
 @pytest.fixture

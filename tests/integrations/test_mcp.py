@@ -236,3 +236,13 @@ def test_no_session_outlives_its_token(memory, address):
         Tokens(memory).revoke(grant.id)
         assert http.post(address, json=body, headers=headers).status_code == 401
     assert memory.stats("kim").rows.total == 1
+
+
+async def test_a_model_can_read_what_a_forget_would_leave_and_then_erase_it_everywhere(memory):
+    texts = {"short": "Lee keeps bees.", "longer": "Lee keeps bees. Tom owns a van."}
+    memory.ingest_many({"id": id, "text": text} for id, text in texts.items())
+    async with Client(create_server(memory)) as client:
+        foreseen = await answer(client, "forget", id="short", dry_run=True)
+        assert (foreseen["erased"], foreseen["kept"], foreseen["texts"]) == (["short"], ["longer"], texts)
+        done = await answer(client, "forget", id="short", everywhere=True)
+    assert (done["erased"], done["texts"], memory.stats().rows.total) == (["longer", "short"], {}, 0)

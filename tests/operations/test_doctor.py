@@ -210,3 +210,10 @@ def test_with_no_server_the_advice_is_what_would_work_here(run, tmp_path, monkey
     finding = run("doctor", "--json").json["findings"][0]
     assert finding["remedy"].startswith(advice)
     assert "server.log" not in finding["remedy"]
+
+
+def test_the_deep_check_reads_desks(memory, client):
+    ref = memory.desk("chat").put("The van is back.").ref
+    assert troubles(deep=True) == {}
+    client.hdel(keys.desk_key(scope_keys("default"), keys.digest("chat"), "originals"), ref)
+    assert (troubles(), troubles(deep=True)) == ({}, {"invariants": "error"})

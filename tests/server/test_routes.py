@@ -187,3 +187,15 @@ def test_restore_takes_an_export_as_it_came(http, memory):
     assert (broken.status_code, "line 2" in broken.text, memory.scopes()) == (422, True, ["default"])
     result = http.post("/v1/restore?scope=copy", content=export.content, headers=headers).json()
     assert (result["rows"], result["complete"]) == (3, True)
+
+
+def test_a_forget_is_previewed_and_then_done_everywhere(http, memory):
+    short, longer = memory.ingest_many(["Mara keeps bees.", "Mara keeps bees. Tom owns a van."])
+
+    def forget(**flags):
+        answer = http.delete(f"/v1/memories/{short.id}", params=flags).json()
+        return answer["erased"], answer["kept"], memory.stats().rows.total
+
+    assert forget(dry_run=True) == ([short.id], [longer.id], 2)
+    assert forget(dry_run=True, everywhere=True) == ([longer.id, short.id], [], 2)
+    assert forget(everywhere=True) == ([longer.id, short.id], [], 0)

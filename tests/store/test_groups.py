@@ -3,7 +3,10 @@
 import pytest
 
 from memdesk import ConflictError, NotFoundError
-from tests.support.checks import assert_sound, texts
+from memdesk_store import verdicts
+from memdesk_store.keys import scope_keys
+from memdesk_store.limits import MAX_GROUP_TEXTS
+from tests.support.checks import assert_sound, merge_as_synonym, texts
 
 PORTO, BIKES, CHEMISTRY = "User lives in Porto.", "User owns two bicycles.", "User teaches chemistry."
 NINE, TEN = "Stand-up is at 9.", "Stand-up is at 10."
@@ -152,3 +155,48 @@ def test_history_tells_a_rows_story_without_its_text(memory):
     assert story == ["memory.ingest.gate", "memory.revert", "memory.replace", "memory.forget"]
     assert memory.history(copy.id)[0].target_id == first.id
     assert "porto" not in repr(memory.audit()).lower()
+
+
+NUTS, LISBON = "User is allergic to nuts.", "User lives in Lisbon."
+
+
+def test_replacing_a_longer_row_brings_back_what_was_written_on_its_own(memory):
+    nuts, copy, longer = (each.id for each in memory.ingest_many([NUTS, NUTS, f"{PORTO} {NUTS}"]))
+    receipt = memory.ingest(LISBON, id="new", replaces=longer)
+    assert receipt.reactivated == memory.ingest(LISBON, id="new", replaces=longer).reactivated == [nuts]
+    assert (texts(memory), memory.get(copy).survivor_id) == ([NUTS, LISBON], nuts)
+    assert (texts(memory, status="superseded"), memory.stats().pending) == ([f"{PORTO} {NUTS}"], 1)
+    assert (memory.history(nuts)[-1].decision, memory.search("allergy")[0].id) == ("release", nuts)
+
+
+def test_a_rewording_goes_with_the_replaced_row_but_not_what_it_contained(memory):
+    longer = memory.ingest(f"{PORTO} {NUTS}").id
+    bikes, reworded = (each.id for each in memory.ingest_many([BIKES, f"User teaches chemistry. {BIKES}"]))
+    assert merge_as_synonym(memory, reworded, longer)
+    assert memory.ingest(LISBON, replaces=longer).reactivated == [bikes]
+    assert memory.get(reworded).status == "superseded"
+
+
+def test_an_accepted_replacement_brings_it_back_too(memory):
+    memory.ingest(NUTS)
+    old, new = memory.ingest(f"{PORTO} {NUTS}").id, memory.ingest(LISBON).id
+    proposal = verdicts.PlannedProposal(new, old, "replace", "value", 0.9)
+    verdicts.settle(memory._store, scope_keys("default"), [verdicts.Verdict(new, [], [proposal])], "run")
+    memory.accept(memory.proposals()[0])
+    assert texts(memory) == [NUTS, LISBON]
+
+
+def test_reverting_the_replacement_puts_back_only_the_rows_that_have_not_changed(memory):
+    nuts, bikes, longer = (each.id for each in memory.ingest_many([NUTS, BIKES, f"{PORTO} {NUTS} {BIKES}"]))
+    new = memory.ingest(LISBON, replaces=longer)
+    assert merge_as_synonym(memory, memory.ingest("User has a pair of bikes.").id, bikes)
+    memory.revert(new.id)
+    assert (memory.get(nuts).merged_into, memory.get(bikes).status) == (longer, "active")
+
+
+def test_a_group_takes_no_more_distinct_texts_than_the_limit_but_any_number_of_copies(memory):
+    first, *others = (
+        each.id for each in memory.ingest_many(f"Wording {n}" for n in range(MAX_GROUP_TEXTS + 1))
+    )
+    assert [merge_as_synonym(memory, id, first) for id in others] == [True] * (MAX_GROUP_TEXTS - 1) + [False]
+    assert memory.ingest("Wording 7").survivor_id == first

@@ -57,6 +57,7 @@ class Store(RuleBasedStateMachine):
         self.given[id] = fields | {"tags": [id]}
         row = self.memory.get(id)
         assert (receipt.status, receipt.survivor_id) == (row.status, row.survivor_id)
+        return receipt
 
     @rule(
         text=st.sampled_from(TEXTS), ttl=st.sampled_from([None, 3600]), dedupe=st.sampled_from([1, 1, 1, 0])
@@ -78,11 +79,13 @@ class Store(RuleBasedStateMachine):
     def replace(self, text, number):
         old, before = self.pick(number), dump(self.client)
         try:
-            self.write(text=text, replaces=old, importance=0.5)
+            receipt = self.write(text=text, replaces=old, importance=0.5)
         except ConflictError:
             assert dump(self.client) == before
         else:
             assert self.memory.get(old).status == "superseded"
+            assert all(row.status == "active" for row in self.memory.get_many(receipt.reactivated))
+            assert "contained" not in {row.merge_reason for row in self.memory.rows(status="superseded")}
 
     @has_rows
     @rule(first=picks, second=picks)
@@ -135,17 +138,19 @@ class Store(RuleBasedStateMachine):
         assert dump(self.client) == before
 
     @has_rows
-    @rule(number=picks)
-    def forget(self, number):
+    @rule(number=picks, everywhere=st.booleans())
+    def forget(self, number, everywhere):
         id, before = self.pick(number), self.rows()
-        result = self.memory.forget(id)
+        plain = self.memory.forget(id, dry_run=True)
+        assert {child for gone in plain.erased for child in before[gone].merged_from} <= set(plain.erased)
+        result = self.memory.forget(id, everywhere=everywhere)
         assert id in result.erased
-        assert {child for gone in result.erased for child in before[gone].merged_from} <= set(result.erased)
+        assert sorted(result.erased) == sorted(plain.erased + (plain.kept if everywhere else []))
+        assert result.kept == ([] if everywhere else plain.kept)
         self.erased |= {gone: self.given.pop(gone) for gone in result.erased}
         assert set(result.kept) <= set(self.given)
-        if before[id].dedupe:
-            same = {r.id for r in self.rows().values() if r.dedupe and self.same(r.text, before[id].text)}
-            assert all(before[other].merged_into in same or other in result.kept for other in same)
+        fact = normalise(before[id].text)
+        assert {row.id for row in self.rows().values() if fact in normalise(row.text)} <= set(result.kept)
 
     @has_rows
     @rule(number=picks)
@@ -168,10 +173,6 @@ class Store(RuleBasedStateMachine):
         for _ in range(2):
             assert self.memory.restore(exported).complete
         assert list(self.memory.export()) == exported
-
-    @staticmethod
-    def same(a, b):
-        return normalise(a) == normalise(b)
 
     @invariant()
     def nothing_is_lost_and_every_group_adds_up(self):

@@ -1,3 +1,4 @@
+from memdesk_store import rows, verdicts
 from memdesk_store.invariants import violations
 from memdesk_store.keys import scope_keys
 
@@ -30,3 +31,12 @@ def stored_anywhere(client, text):
 def end_ttl(client, id, scope="default"):
     """Stands in for the wait."""
     assert client.zadd(scope_keys(scope)["expiry"], {id: 1}, xx=True, ch=True) == 1
+
+
+def merge_as_synonym(memory, id, survivor_id, scope="default"):
+    """Stands in for a judge. Returns whether the store made the merge."""
+    keys = scope_keys(scope)
+    row, survivor = rows.read_heads(memory._store, keys, [id, survivor_id])
+    matched = " ".join(head.fp for head in row.group())
+    merge = verdicts.PlannedMerge(id, survivor_id, survivor.fp, matched, "synonym", "synonym", 0.9)
+    return bool(verdicts.settle(memory._store, keys, [verdicts.Verdict(id, [merge])], "run").merges)

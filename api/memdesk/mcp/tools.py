@@ -9,6 +9,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import BaseModel, Field
 
 from memdesk import Desk, DeskHit, Forgotten, Memory, Recalled, Receipt, Row
+from memdesk.distinct import distinct_rows
 from memdesk.memory import DEFAULT_SCOPE
 from memdesk.tokens import Grant
 from memdesk_store.records import DEFAULT_IMPORTANCE, to_json
@@ -55,6 +56,12 @@ def _within(value: object, depth: int) -> object:
     return {key: _within(item, depth - 1) for key, item in value.items()}
 
 
+class Erasure(Forgotten):
+    """`texts` has each distinct text among the memories named that are still stored, under one of its ids."""
+
+    texts: dict[str, str] = Field(default_factory=dict)
+
+
 class Memories(BaseModel):
     hits: list[Found]
 
@@ -93,7 +100,8 @@ class Tools:
         """Store a fact, preference or decision for later conversations.
 
         If a fact has changed, search for the old memory and pass its id as `replaces`; it is kept as history.
-        All that was merged into the old memory goes with it, so say again any part of it that still holds.
+        Say again any part of the old memory that still holds. A part that was also stored on its own is
+        active again, and is named in the receipt's `reactivated`: replace that too if it is out of date.
         The receipt's status is `active` for a new memory, `merged` if `survivor_id` says it already, or
         `spooled` if it is safe on disk until the store is back. All three are success: do not send it again.
         """
@@ -134,16 +142,32 @@ class Tools:
         page = self._memory.page(scope, limit=limit, cursor=cursor, newest_first=True)
         return Listing(memories=[Found.of(row) for row in page.items], next_cursor=page.next_cursor)
 
-    def forget(self, context: Context[Any, Any], id: MemoryId, scope: Scope = None) -> Forgotten:
+    def forget(
+        self,
+        context: Context[Any, Any],
+        id: MemoryId,
+        scope: Scope = None,
+        everywhere: Annotated[
+            bool, Field(description="Also erase the longer memories and earlier versions that tell the fact.")
+        ] = False,
+        dry_run: Annotated[
+            bool, Field(description="Erase nothing, and show what would go and stay.")
+        ] = False,
+    ) -> Erasure:
         """Erase a memory, its duplicates and all that was merged into it. This cannot be undone.
 
         That includes any shorter memory that it contains, even one stored separately: forgetting "Lives in
         Porto. Is allergic to nuts." also erases "Is allergic to nuts." To keep one, first call revert with
         its id, from `merged_from`.
         Use it only when the user asks you to forget. To correct a memory, call remember with `replaces`.
-        `kept` in the result names other memories that still hold the text.
+        `kept` in the result names other memories that still tell the fact. Call with `dry_run` first to read
+        them, since `everywhere` erases each of them whole, with whatever else it says.
         """
-        return self._memory.forget(id, self._scope(context, scope, write=True))
+        scope = self._scope(context, scope, write=True)
+        result = self._memory.forget(id, scope, everywhere=everywhere, dry_run=dry_run)
+        named = (*(result.erased if dry_run else ()), *result.kept)
+        texts = {row.id: row.text for row in distinct_rows(self._memory, named, scope)}
+        return Erasure(**dict(result), texts=texts)
 
     def revert(self, context: Context[Any, Any], id: MemoryId, scope: Scope = None) -> Found:
         """Undo a wrong merge or replacement, and return the memory that is active again.

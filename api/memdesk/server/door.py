@@ -1,5 +1,6 @@
 """What every request passes before a route sees it: the login, the size limit and the safety headers."""
 
+import re
 from secrets import compare_digest
 from urllib.parse import quote, unquote_to_bytes
 
@@ -12,21 +13,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from memdesk import MemdeskError
 from memdesk.server.errors import failure
 from memdesk.threads import TOKEN_CHECKS
-from memdesk.tokens import _PREFIX, Grant, Tokens
-from memdesk_store.limits import MAX_METADATA_BYTES, MAX_TEXT_BYTES
+from memdesk.tokens import PREFIX, Grant, Tokens
 
 MAX_BODY_BYTES = 16 * 1_048_576
 OWNER = Grant(id="owner", name="owner")
 
 _GUARDED = ("/v1", "/mcp", "/metrics")
 _TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes."
-# Parsing a list or an object takes 50 times its size. These routes hold one text and one set of metadata, so
-# a body with more brackets than those have bytes is past a limit, and is refused before it is parsed.
-_ONE_RECORD = ("/v1/memories", "/v1/search")
-_MAX_BRACKETS = MAX_TEXT_BYTES + 2 * MAX_METADATA_BYTES
-_PAST_A_LIMIT = (
-    f"body: is over the limit of {MAX_TEXT_BYTES:,} bytes of text or {MAX_METADATA_BYTES:,} of metadata"
-)
+# Parsed, an empty list or object takes up to 50 times its size.
+_MAX_CONTAINERS = 1_000_000
+_TOO_MANY = f"body: is over the limit of {_MAX_CONTAINERS:,} lists and objects"
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _POLICY = "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; default-src 'self'"
 # With trusted types, the browser itself refuses to make markup out of a string.
 _CONSOLE_POLICY = f"{_POLICY}; require-trusted-types-for 'script'"
@@ -43,19 +40,20 @@ class Door:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        path, received, brackets = scope["path"].removeprefix(scope.get("root_path", "")), 0, 0
+        path, body = scope["path"].removeprefix(scope.get("root_path", "")), bytearray()
 
         async def limited() -> Message:
-            nonlocal received, brackets
             message = await receive()
-            received += len(body := message.get("body", b""))
-            if received > MAX_BODY_BYTES:
+            body.extend(message.get("body", b""))
+            if len(body) > MAX_BODY_BYTES:
                 raise HTTPException(413, _TOO_LARGE)
-            if (
-                path in _ONE_RECORD
-                and (brackets := brackets + body.count(b"[") + body.count(b"{")) > _MAX_BRACKETS
-            ):
-                raise HTTPException(422, _PAST_A_LIMIT)
+            if not message.get("more_body"):
+                if (
+                    _containers(body) > _MAX_CONTAINERS
+                    and _containers(_STRING.sub(b"", body)) > _MAX_CONTAINERS
+                ):
+                    raise HTTPException(422, _TOO_MANY)
+                body.clear()
             return message
 
         async def with_headers(message: Message) -> None:
@@ -97,7 +95,11 @@ class Door:
     async def _grant(self, secret: str) -> Grant | None:
         if compare_digest(secret.encode(), self._owner):
             return OWNER
-        if not secret.startswith(_PREFIX):
+        if not secret.startswith(PREFIX):
             return None  # It is no token of ours, so it need not wait behind those that are looked up.
         with fail_after(self._timeout):
             return await TOKEN_CHECKS.run(self._tokens.grant_for, secret)
+
+
+def _containers(json: bytes | bytearray) -> int:
+    return json.count(b"[") + json.count(b"{")

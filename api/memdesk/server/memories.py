@@ -85,9 +85,15 @@ def get_row(memory: Mem, scope: Reading, id: Name) -> Row:
 
 
 @router.delete("/memories/{id}")
-def forget(memory: Mem, scope: Writing, id: Name) -> Forgotten:
-    """Erase the row, the rows that say the same, and all merged beneath them."""
-    return memory.forget(id, scope)
+def forget(
+    memory: Mem, scope: Writing, id: Name, everywhere: bool = False, dry_run: bool = False
+) -> Forgotten:
+    """Erase the row, the rows that say the same, and all merged beneath them.
+
+    `kept` names the rows that still tell the fact, and `everywhere` erases those too. With `dry_run` the
+    answer is the same and nothing is erased.
+    """
+    return memory.forget(id, scope, everywhere=everywhere, dry_run=dry_run)
 
 
 @router.post("/memories/{id}/discard", status_code=204)

@@ -1,31 +1,19 @@
-"""Reads the body of a restore, at a cost that does not grow with the faults in a record."""
+"""Reads the body of a restore."""
 
 import json
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import islice
-from typing import get_args
-
-from pydantic import ValidationError, create_model
 
 from memdesk import InvalidInputError
 from memdesk.server.bodies import Json
 from memdesk.server.errors import TOO_DEEP
-from memdesk.transfer import format
-from memdesk_store.errors import explain
-from memdesk_store.validation import FailFastModel
 
 # That is more than the largest body has room for, unless most are not records of an export.
 MAX_RECORDS = 700_000
 
-_MODELS: dict[str, type[FailFastModel]] = {
-    line.model_fields["type"].default: create_model(line.__name__, __base__=(FailFastModel, line))
-    for line in get_args(format.ScopedLine)
-}
 
-
-def records_of(body: object) -> Iterator[Json | InvalidInputError]:
-    """The body is checked whole first. Then a bad record gives way to its error, which `restore` counts."""
+def records_of(body: object) -> list[Json]:
     # A body that was not sent as application/json is still bytes.
     records = list(islice(_lines(body), MAX_RECORDS + 1)) if isinstance(body, bytes) else body
     if not isinstance(records, list):
@@ -35,7 +23,7 @@ def records_of(body: object) -> Iterator[Json | InvalidInputError]:
     for position, record in enumerate(records):
         if not isinstance(record, dict):
             raise InvalidInputError(f"{position}: Input should be a valid dictionary")
-    return map(_checked, records)
+    return records
 
 
 def _lines(body: bytes) -> Iterator[Json]:
@@ -52,13 +40,3 @@ def _lines(body: bytes) -> Iterator[Json]:
                     f"body: line {number} is not a JSON object. Send an export as it is, or a list as JSON."
                 )
             yield record
-
-
-def _checked(record: Json) -> Json | InvalidInputError:
-    kind = record.get("type")
-    if isinstance(kind, str) and kind in _MODELS and format.HEADER not in record:
-        try:
-            _MODELS[kind].model_validate(record)
-        except ValidationError as error:
-            return InvalidInputError(explain(error))
-    return record

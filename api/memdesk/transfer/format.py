@@ -8,6 +8,7 @@ from memdesk_desk.transfer import DeskCopy
 from memdesk_store.limits import MAX_SCOPE_CHARS, check_id, check_scope, check_string
 from memdesk_store.models import Link, Model, Status
 from memdesk_store.records import Record
+from memdesk_store.validation import FailFastModel
 
 VERSION = 1
 HEADER = "memdesk_export"
@@ -21,7 +22,7 @@ Session = Annotated[str, AfterValidator(lambda name: check_string("session", nam
 Score = Annotated[float, Field(allow_inf_nan=False)]
 
 
-class InScope(Model):
+class InScope(FailFastModel, Model):
     scope: Annotated[str, AfterValidator(check_scope)]
 
 
