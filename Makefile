@@ -3,11 +3,15 @@ BIN := .venv/bin
 # Last, so that a server of your own comes first.
 export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
 
-.PHONY: chaos demo test test-redis7 bench lint lock setup venv server browser semantic deploy-tools
+.PHONY: chaos check demo test test-redis7 bench lint lock setup venv server browser semantic deploy-tools
 
 demo: setup
 	@sh scripts/setup-semantic.sh || echo "The demo goes on without models." >&2
 	@$(BIN)/memdesk demo
+
+# A file's tests stay in one process, so that its fixtures are made once.
+check: lint setup
+	$(BIN)/pytest -q -n auto --dist loadfile -m "not (slow or model or browser or cluster or deploy)" $(ARGS)
 
 test: setup browser semantic deploy-tools
 	$(BIN)/pytest $(ARGS)

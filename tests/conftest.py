@@ -9,6 +9,22 @@ from tests.support.servers import Server
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+# A test is slow if it is under one of these folders and uses the fixture: real workers, or the chaos run.
+_SLOW_FIXTURES = [("tests/", "launch"), ("tests/chaos/", "report")]
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` looks at the markers.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(item.nodeid.startswith(under) and name in item.fixturenames for under, name in _SLOW_FIXTURES):
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait. Past eight, starting a process costs what it saves."""
+    return min((os.cpu_count() or 1) + 1, 8)
+
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path):

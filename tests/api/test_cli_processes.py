@@ -54,6 +54,7 @@ def test_a_closed_pipe_ends_it_quietly(url, memory):
         assert process.stderr.read() == ""
 
 
+@pytest.mark.slow
 def test_up_prints_its_addresses_at_once_and_stops_on_ctrl_c(scratch):
     port = free_port()
     with started("up", "--json", MEMDESK_FLOWER_PORT=str(port), MEMDESK_PORT="0") as process:

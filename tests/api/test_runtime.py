@@ -86,6 +86,7 @@ def test_flower_never_runs_without_a_login(settings):
         flower_command(settings)
 
 
+@pytest.mark.slow
 def test_everything_runs_inside_the_block_and_nothing_after_it(settings):
     before = set(psutil.Process().children(recursive=True))
     with Runtime(settings) as runtime:
@@ -111,6 +112,7 @@ def test_a_signal_ends_the_wait_cleanly(settings, how):
     assert ask(socket_path(settings), b"PING") == b""
 
 
+@pytest.mark.slow
 def test_a_killed_supervisor_leaves_nothing_behind(settings):
     with up(settings, "review") as process:
         started = psutil.Process(process.pid).children(recursive=True)
@@ -119,6 +121,7 @@ def test_a_killed_supervisor_leaves_nothing_behind(settings):
     assert wait_until(lambda: ask(socket_path(settings), b"PING") == b"", 60)
 
 
+@pytest.mark.slow
 def test_a_dead_worker_and_a_dead_store_are_started_again(settings):
     with up(settings, "review") as process:
         (worker,) = psutil.Process(process.pid).children()

@@ -70,11 +70,13 @@ def encoding():
     return tiktoken.Encoding("tiny", pat_str=r"\S+|\s", mergeable_ranks=ranks, special_tokens={"<end>": 257})
 
 
+@pytest.mark.model
 @pytest.mark.parametrize("name", COMMON)
 def test_the_estimate_errs_high_without_wasting_the_window(real, name):
     assert 1 <= estimate_tokens(COMMON[name]) / real(COMMON[name]) <= 1.45
 
 
+@pytest.mark.model
 @pytest.mark.parametrize("text", OTHERS)
 def test_other_scripts_and_odd_texts_are_not_undercounted(real, text):
     assert estimate_tokens(text * 30) >= real(text * 30)

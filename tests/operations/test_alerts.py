@@ -61,6 +61,7 @@ def scraped(memory):
         return client.get("/metrics", headers={"Authorization": f"Bearer {token}"}).raise_for_status().text
 
 
+@pytest.mark.deploy
 def test_every_metric_in_a_rule_is_served(scraped):
     served = {sample.name for family in text_string_to_metric_families(scraped) for sample in family.samples}
     named = {name for rule in RULES.values() for name in re.findall(r"memdesk_\w+", rule["expr"])}
@@ -69,10 +70,12 @@ def test_every_metric_in_a_rule_is_served(scraped):
     promtool("check", "metrics", input=scraped)
 
 
+@pytest.mark.deploy
 def test_prometheus_takes_the_configuration():
     promtool("check", "config", "--syntax-only", FOLDER / "prometheus.yml")
 
 
+@pytest.mark.deploy
 def test_each_trouble_fires_its_own_alerts_and_no_other(tmp_path):
     def case(changes, alerts):
         return {

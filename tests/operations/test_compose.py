@@ -35,6 +35,7 @@ def test_the_example_names_every_variable_and_gives_no_value():
     assert lines == {f"{name}=" for name in used}
 
 
+@pytest.mark.deploy
 @pytest.mark.parametrize("secret", SECRETS)
 def test_no_secret_has_a_default(tmp_path, secret):
     resolved = resolve(tmp_path, filled_in(**{secret: ""}))
@@ -42,6 +43,7 @@ def test_no_secret_has_a_default(tmp_path, secret):
     assert secret in resolved.stderr
 
 
+@pytest.mark.deploy
 def test_only_loopback_is_published_and_workers_can_be_scaled(services):
     for service in services.values():
         assert service["read_only"]
@@ -52,6 +54,7 @@ def test_only_loopback_is_published_and_workers_can_be_scaled(services):
         assert not {"ports", "container_name", "hostname"} & services[name].keys()
 
 
+@pytest.mark.deploy
 def test_a_password_that_would_break_the_url_is_refused(tmp_path, programs):
     services = services_of(resolve(tmp_path, filled_in(VALKEY_PASSWORD="p@ss/word")))
     with Stack(services, tmp_path, programs) as stack:
@@ -60,6 +63,7 @@ def test_a_password_that_would_break_the_url_is_refused(tmp_path, programs):
         assert not stack.healthy("valkey")
 
 
+@pytest.mark.deploy
 def test_the_stack_does_the_main_job_and_rides_out_a_crash_of_the_store(services, tmp_path, programs):
     owner = {"Authorization": f"Bearer {SECRETS['MEMDESK_TOKEN']}"}
     parts = [name for name in services if name != "valkey"]

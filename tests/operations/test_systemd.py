@@ -13,6 +13,7 @@ from tests.operations.tools import ROOT, tool
 UNITS = ROOT / "deploy" / "systemd"
 
 
+@pytest.mark.deploy
 @pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
 def test_systemd_has_no_complaint(tmp_path):
     shutil.copytree(UNITS, tmp_path, dirs_exist_ok=True)

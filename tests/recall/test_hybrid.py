@@ -129,6 +129,7 @@ def test_a_remote_model_that_fails_is_given_up(url, caplog, faults):
     assert "Mira" not in caplog.text
 
 
+@pytest.mark.model
 def test_a_folder_that_holds_no_model_gives_keywords(url, tmp_path, caplog):
     with Memory(url, settings=Settings(embedder=str(tmp_path))) as memory:
         memory.ingest_many(FACTS)
@@ -136,6 +137,7 @@ def test_a_folder_that_holds_no_model_gives_keywords(url, tmp_path, caplog):
     assert "only keywords" in caplog.text
 
 
+@pytest.mark.model
 def test_the_default_model_finds_across_wordings_and_languages(url):
     pytest.importorskip("sentence_transformers")
     facts = [

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 
 from tests.support.browser import chromium
 
+pytestmark = pytest.mark.browser
+
 FACT = "Mara keeps bees."
 HTML = '<img src=x onerror="alert(1)"><script>alert(2)</script> <b>Mara</b> keeps'
 

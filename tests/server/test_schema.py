@@ -4,6 +4,10 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 # Random names would find nothing but 404, so half of the calls go to things that exist.
 CONFIG = """
 [dictionaries]

@@ -9,6 +9,8 @@ from tests.support import topologies
 from tests.support.checks import assert_sound, texts
 from tests.topology.jobs import is_reviewed_by_a_worker, settled, use_everything
 
+pytestmark = pytest.mark.cluster
+
 SCOPES = [f"user {n}" for n in range(12)]
 
 

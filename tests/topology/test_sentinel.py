@@ -6,6 +6,8 @@ from tests.support import topologies
 from tests.support.checks import assert_sound, texts
 from tests.topology.jobs import is_reviewed_by_a_worker, settled, use_everything
 
+pytestmark = pytest.mark.cluster
+
 
 def test_producers_and_workers_follow_a_failover_over_tls(tmp_path, launch):
     with (

@@ -10,10 +10,15 @@ from memdesk_recall.embedders import DEFAULT_MODEL as EMBEDDER
 from memdesk_workers.judge import entailment
 from memdesk_workers.judge.local import DEFAULT_MODEL as JUDGE
 
-pytest.importorskip("sentence_transformers")
-pytestmark = pytest.mark.timeout(1800)  # The first run downloads them.
+pytestmark = [pytest.mark.model, pytest.mark.timeout(1800)]  # The first run downloads them.
 
 CASES = Path(__file__).parents[1] / "gate" / "cases" / "pairs.jsonl"
+
+
+@pytest.fixture(autouse=True)
+def _semantic_extra():
+    """In a fixture, so that a run which leaves these tests out does not import torch."""
+    pytest.importorskip("sentence_transformers")
 
 
 @pytest.fixture
