@@ -124,6 +124,7 @@ def test_the_stack_does_the_main_job_and_rides_out_a_crash_of_the_store(services
         assert [name for name, secret in SECRETS.items() if secret in stack.logs()] == []
 
 
+@pytest.mark.model  # It reads the metadata of the semantic extra.
 def test_the_locks_pin_all_that_the_image_installs():
     dockerfile = (ROOT / "deploy" / "Dockerfile").read_text()
     copied = re.search(r"(?m)^COPY (pyproject\S+ .*) \./$", dockerfile)[1].split()
