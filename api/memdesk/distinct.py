@@ -10,11 +10,11 @@ _PAGE = 500
 
 
 def distinct_rows(memory: Memory, ids: Sequence[str], scope: str) -> list[Row]:
-    """A row for each text that these have, if possible one that is not merged into another."""
+    """A row for each text that these have, and of equal rows the one that the others are merged into."""
     found: dict[str, Row] = {}
     for start in range(0, len(ids), _PAGE):
         for row in memory.get_many(ids[start : start + _PAGE], scope):
             fingerprint, _ = identify(row.text)
-            if fingerprint not in found or (found[fingerprint].merged_into and not row.merged_into):
+            if fingerprint not in found or row.merge_count > found[fingerprint].merge_count:
                 found[fingerprint] = row
     return list(found.values())

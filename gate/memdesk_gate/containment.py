@@ -27,11 +27,6 @@ def contains_text(longer: str, shorter: str) -> bool:
     return not _rescoped(held, rest[:start]) and not _related(held, rest)
 
 
-def holds_sentences(longer: str, shorter: str) -> bool:
-    """Whether one normalised text stands in the other as whole sentences, whatever is said beside them."""
-    return shorter in longer and _find_run(split_sentences(longer), split_sentences(shorter)) is not None
-
-
 def _find_run(sentences: list[str], wanted: list[str]) -> int | None:
     # Text that splits at all has no line break, and a string search is linear where a list search is not.
     lines = "\n".join(["", *sentences, ""])

@@ -1,10 +1,8 @@
 """Which rows would still tell a fact after a forget: equal ones, longer ones and earlier versions."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 
-from memdesk_gate.containment import holds_sentences
 from memdesk_gate.normalise import normalise
 from memdesk_store import erasing, rows
 from memdesk_store.erasing import Doomed, Reach
@@ -14,7 +12,7 @@ from memdesk_store.store import Store
 
 _PAGE = 100
 _LIST_ITEMS = re.compile(r"(?:^|\n)[ \t]*+(?:[-*+•]|\d++[.)]) ").split
-_CLAUSE_MARKS = re.compile(r",(?: and)? ?")
+_CONTEXT = len(", and ")
 
 
 def still_telling(store: Store, scope: ScopeKeys, found: Reach, erased: set[str]) -> list[Doomed]:
@@ -48,28 +46,47 @@ def _holding(store: Store, scope: ScopeKeys, equals: Iterable[Stored], erased: s
     """The rows that have one of these texts word for word, whether or not they were ever compared."""
     from memdesk_recall.holders import may_hold  # It loads NumPy, which a producer never needs.
 
-    for fp, text in {(head.fp, head.text) for head in {head.fp or head.id: head for head in equals}.values()}:
-        wanted = normalise(text)
-        ids = [id for id in may_hold(store, scope, (text, wanted)) if id not in erased]
-
-        @cache
-        def parted(other: str, fp: str = fp) -> bool:
-            return store.call("ZSCORE", scope["bans"], f"{fp}\n{other}") is not None
-
+    for head in {head.fp or head.id: head for head in equals}.values():
+        wanted = normalise(head.text)
+        ids = [id for id in may_hold(store, scope, (head.text, wanted)) if id not in erased]
+        # A judge can merge a text into a longer one of which it is a clause, and a revert leaves a ban.
+        parted = {ban.partition("\n")[2] for ban in store.starting(scope["bans"], f"{head.fp}\n")}
         for start in range(0, len(ids), _PAGE):
-            page = rows.read(store, scope, ids[start : start + _PAGE])
-            yield from (row.id for row in page if _tells(row, wanted, parted))
+            for row in rows.read(store, scope, ids[start : start + _PAGE]):
+                if tells(row.text, wanted, as_clause=row.fp in parted):
+                    yield row.id
 
 
-def _tells(row: Stored, wanted: str, parted: Callable[[str], bool]) -> bool:
-    """A mere substring may say something else, and `everywhere` erases what is found here."""
-    whole, items = row.state.get("norm") or normalise(row.text), _LIST_ITEMS(row.text)
-    texts = [whole, *(normalise(item) for item in items if len(items) > 1 and item.strip())]
-    if any(text == wanted or holds_sentences(text, wanted) for text in texts):
+def tells(text: str, wanted: str, *, as_clause: bool = False) -> bool:
+    """Whether a text has the normalised `wanted` as whole sentences, or as an item of a list.
+
+    A mere substring may say something else, and `everywhere` erases what is found here.
+    """
+    items = _LIST_ITEMS(text)
+    for part in map(normalise, [text, *items] if len(items) > 1 else [text]):
+        at = part.find(wanted)
+        while at >= 0:
+            before, after = part[max(0, at - _CONTEXT) : at], part[at + len(wanted) : at + len(wanted) + 2]
+            if _opens(before, wanted, as_clause) and _closes(after, as_clause):
+                return True
+            at = part.find(wanted, at + 1)
+    return False
+
+
+def _opens(before: str, wanted: str, as_clause: bool) -> bool:
+    if as_clause and before.endswith((",", ", ", ", and ")):
         return True
-    # A judge can merge a text into a longer one of which it is a clause. A revert leaves a ban.
-    if wanted not in whole or not parted(row.fp):
+    # The full stop in 3.5 or example.com ends nothing.
+    if before.endswith(".") and _is_latin(before[-2:-1]) and _is_latin(wanted[:1]):
         return False
-    return holds_sentences(
-        normalise(_CLAUSE_MARKS.sub(lambda mark: ". " if " " in mark[0] else "。", whole)), wanted
-    )
+    return not before or before.rstrip(" ").endswith(tuple(".!?;。\n"))
+
+
+def _closes(after: str, as_clause: bool) -> bool:
+    if after[:1] == "." or (as_clause and after[:1] == ","):
+        return not _is_latin(after[1:2])
+    return after[:1] in "!;。\n"
+
+
+def _is_latin(character: str) -> bool:
+    return character.isascii() and character.isalnum()

@@ -1,4 +1,4 @@
-"""Write memories and drive desks under faults, then account for every receipt."""
+"""Write and erase memories and drive desks under faults, then account for every receipt."""
 
 import argparse
 import shutil

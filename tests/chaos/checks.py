@@ -5,10 +5,14 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 
+import redis
+
 from memdesk import NotFoundError
+from tests.chaos import erasures
 from tests.chaos.producer import DESK_BUDGET
 from tests.chaos.rig import environment
 from tests.chaos.workload import SCOPES
+from tests.support.checks import dump
 
 
 class Evidence:
@@ -16,9 +20,31 @@ class Evidence:
 
     def __init__(self, ledger, memory, homes):
         self.ledger, self.memory, self.homes = ledger, memory, homes
-        self.rows = [row for scope in memory.scopes() for row in memory.rows(scope, status=None)]
+        # This comes first, as a read erases what has expired, which the workers must have done unaided.
+        self.traces = _traces(memory.settings.url, homes)
+        every = [row for scope in memory.scopes() for row in memory.rows(scope, status=None)]
+        self.rows = [row for row in every if not row.scope.startswith(erasures.SCOPE)]
+        self.erasure_rows = [row for row in every if row.scope.startswith(erasures.SCOPE)]
         self.by_id = {(row.scope, row.id): row for row in self.rows}
         self.stats = {scope: memory.stats(scope) for scope in SCOPES}
+
+
+def _traces(url, homes):
+    """Where each text of the erasures is still found, by its number."""
+    with redis.Redis.from_url(url) as client:
+        places = {key.decode(): _flat(value) for key, value in dump(client, "*").items()}
+    places |= {str(path): path.read_bytes() for home in homes for path in home.glob("spool*")}
+    return {
+        int(number): place
+        for place, content in places.items()
+        for number in erasures.NUMBERS.findall(content)
+    }
+
+
+def _flat(value):
+    if isinstance(value, dict | list | tuple):
+        return b"\n".join(map(_flat, value.items() if isinstance(value, dict) else value))
+    return value if isinstance(value, bytes) else b""
 
 
 def no_ingest_raised(found):
@@ -74,6 +100,24 @@ def replacements_kept_their_order(found):
     for key, row in found.by_id.items():
         if row.superseded_by != successors.get(key):
             yield f"{row.id} is superseded by {row.superseded_by}, not {successors.get(key)}"
+
+
+def erasures_took_no_other_write(found):
+    """A spooled write whose id was taken is stored under that id with a suffix."""
+    stored = {(row.scope, row.id.partition("~")[0], row.text): row for row in found.erasure_rows}
+    for (scope, id), text in found.ledger.staying.items():
+        if (row := stored.get((scope, id, text))) is None:
+            yield f"{id} in {scope!r} is lost: {text}"
+        elif row.status == "superseded":
+            yield f"{id} in {scope!r} is superseded, though nothing replaced it: {text}"
+
+
+def nothing_erased_is_in_any_key_or_spool(found):
+    for number in sorted(found.ledger.erased_numbers & found.traces.keys()):
+        yield f"the text with {number} is in {found.traces[number]}"
+    yield from (
+        f"{row.id} is back" for row in found.erasure_rows if (row.scope, row.id) in found.ledger.erased_ids
+    )
 
 
 def counters_agree_with_rows(found):
@@ -153,6 +197,8 @@ CHECKS = (
     no_two_equal_rows_are_active,
     no_merge_hides_a_fact,
     replacements_kept_their_order,
+    erasures_took_no_other_write,
+    nothing_erased_is_in_any_key_or_spool,
     counters_agree_with_rows,
     desks_hold_each_item_once_and_exactly,
     desks_stayed_within_budget,

@@ -23,12 +23,16 @@ class Ledger:
         self.desk_calls = defaultdict(list)  # by session; one that was acknowledged has a "ref"
         self.desk_peaks = Counter()
         self.desk_errors = 0
+        # What the sequences of erasures.py expect.
+        self.erasures = Counter()
+        self.staying, self.erased_ids, self.erased_numbers = {}, set(), set()
         for producer in range(plan.producers):
             entries = defaultdict(list)
             for entry in Reader(folder / f"producer{producer}.jsonl").read():
                 entries[entry["event"]].append(entry)
             self._add_writes(entries, workload.calls(plan.seed, producer))
             self._add_desk_calls(entries)
+            self._add_erasures(entries)
 
     def _add_writes(self, entries, calls):
         attempts = Counter(entry["call"] for entry in entries["calling"])
@@ -46,3 +50,11 @@ class Ledger:
         for entry in entries["desk size"]:
             self.desk_peaks[entry["session"]] = max(self.desk_peaks[entry["session"]], entry["tokens"])
         self.desk_errors += len(entries["desk raised"])
+
+    def _add_erasures(self, entries):
+        self.erasures.update(entry["kind"] for entry in entries["erasure done"])
+        self.staying |= {
+            (entry["scope"], id): entry["text"] for entry in entries["stays"] for id in entry["ids"]
+        }
+        self.erased_ids |= {(entry["scope"], entry["id"]) for entry in entries["id gone"]}
+        self.erased_numbers |= {number for entry in entries["texts gone"] for number in entry["numbers"]}

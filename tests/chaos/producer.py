@@ -1,15 +1,16 @@
-"""One producer: it writes memories, drives desks from a second thread, and resumes from its journal."""
+"""One producer: it writes, drives desks and erases in three threads, and resumes from its journal."""
 
 import os
 import sys
 import threading
 import time
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from random import Random
 
-from memdesk import Memory, StoreUnavailableError
-from tests.chaos import workload
+from memdesk import Memory, Settings, StoreUnavailableError
+from tests.chaos import erasures, workload
 from tests.chaos.journal import Journal
 
 DESK_BUDGET = 1500
@@ -18,6 +19,7 @@ STOP = "stop"
 # Past its allowance a producer slows down but goes on, so that no fault ever meets an idle store.
 _SECONDS_PER_EXTRA_WRITE = 0.05
 _DESK_PAUSE_SECONDS = 0.08
+_ERASURE_PAUSE_SECONDS = 0.25
 
 
 class Producer:
@@ -26,14 +28,17 @@ class Producer:
         self._allowance = folder / "allowance"
         self._journal = Journal(folder / f"producer{number}.jsonl")
         self._memory = Memory()
+        self._elsewhere = Memory(settings=Settings(home=folder / f"home{1 - number % 2}"))
         self._desks = {}
 
     def run(self):
-        desks = threading.Thread(target=self._drive_desks, daemon=True)
-        desks.start()
+        threads = [threading.Thread(target=job, daemon=True) for job in (self._drive_desks, self._erase)]
+        for thread in threads:
+            thread.start()
         self._write()
         self._journal.note("stopped writing")
-        desks.join()
+        for thread in threads:
+            thread.join()
         self._journal.note("finished")
         # Closing would replay the spool, which has to empty by itself.
         threading.Event().wait()
@@ -74,19 +79,28 @@ class Producer:
         for step in count(first + 1 if begun and not begun[-1]["id"] else first):
             call = desk_call(self._seed, self._number, step)
             self._journal.note("desk calling", step=step, **call)
-            ref = self._persist(self._make, **call)
+            ref = self._persist("desk raised", self._make, **call)
             self._journal.note("desk done", step=step, ref=ref)
-            self._persist(self._measure, call["session"])
+            self._persist("desk raised", self._measure, call["session"])
             if self._allowed() is None:
                 return
             time.sleep(_DESK_PAUSE_SECONDS)
 
-    def _persist(self, call, *arguments, **keywords):
+    def _erase(self):
+        machines, persist = [self._memory, self._elsewhere], partial(self._persist, "erasure raised")
+        for step in count(sum(entry["event"] == "erasure begun" for entry in self._journal.earlier)):
+            self._journal.note("erasure begun")
+            erasures.Sequence(self._seed, self._number, step, machines, self._journal, persist).run()
+            if self._allowed() is None:
+                return
+            time.sleep(_ERASURE_PAUSE_SECONDS)
+
+    def _persist(self, event, call, /, *arguments, **keywords):
         while True:
             try:
                 return call(*arguments, **keywords)
             except StoreUnavailableError:
-                self._journal.note("desk raised")
+                self._journal.note(event)
                 time.sleep(_DESK_PAUSE_SECONDS)
 
     def _desk(self, session):

@@ -62,6 +62,10 @@ def _figures(found, faults):
         "gate failed open": counter("gate_failed"),
         "reviewed": counter("reviewed"),
         "leases ran out": counter("failed"),
+        "sequences of erasures": found.ledger.erasures.total(),
+        "kinds of sequence": len(found.ledger.erasures),
+        "texts erased": len(found.ledger.erased_numbers),
+        "writes beside them that stay": len(found.ledger.staying),
         "desk calls acknowledged": sum("ref" in call for call in desk_calls),
         "desk calls raised": found.ledger.desk_errors,
     }

@@ -11,6 +11,7 @@ from memdesk_store import metrics, work
 from memdesk_store.keys import scope_keys
 from memdesk_store.store import Store
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
+from tests.chaos import erasures
 from tests.chaos.faults import OF_THE_SERVER, pool_child_killed
 from tests.chaos.plan import schedule
 from tests.chaos.producer import STOP
@@ -82,9 +83,9 @@ def _mend(rig, context, not_before, writes):
 
 
 def _ask_for_a_tidy(rig):
-    """Of one scope, as a night does for all. Tidying every row would take longer than all the rest."""
-    scope = scope_keys(SCOPES[0])
-    rig.client.zadd(scope["untidy"], {scope.digest: 0})
+    """Of two scopes, as a night does for all. Tidying every row would take longer than all the rest."""
+    for scope in map(scope_keys, (SCOPES[0], erasures.SCOPE)):
+        rig.client.zadd(scope["untidy"], {scope.digest: 0})
 
 
 def calm(rig, say):
@@ -93,7 +94,7 @@ def calm(rig, say):
         began = store.now_ms()
 
         def spooled():
-            return sum(Spool(home, store.address).count() for home in rig.homes)
+            return any(Spool(home, store.address).last() for home in rig.homes)
 
         def backlog():
             figures = metrics.metrics(store, spooled=0)
@@ -106,6 +107,11 @@ def calm(rig, say):
         say(f"The faults have stopped, with {metrics.metrics(store, 0).pending:,} rows queued.")
         marks = [len(worker.output()) for worker in rig.workers]
         rig.wait("the spools to drain", lambda: not spooled(), pause=0.1)
+        rig.wait(
+            "the TTLs to end",
+            lambda: not store.call("EXISTS", scope_keys(erasures.SCOPE)["expiry"]),
+            pause=0.1,
+        )
         rig.wait("the queue and the tidy to drain", lambda: not backlog(), pause=0.2)
         rig.wait("beat", all_heard_from, pause=0.1)
     # One live worker would drain the queue and hide another that has stopped taking tasks.

@@ -10,7 +10,7 @@ import pytest
 
 from memdesk_store.desks import DeskStore
 from memdesk_store.keys import desk_key, scope_keys
-from tests.chaos import checks, faults
+from tests.chaos import checks, erasures, faults
 from tests.chaos.journal import Journal
 from tests.chaos.ledger import Ledger
 from tests.chaos.plan import Plan, schedule
@@ -39,6 +39,7 @@ def test_every_promise_holds_through_every_kind_of_fault(report):
     assert {check: problems for check, problems in report.problems.items() if problems} == {}
     assert len(report.faults) == len(KINDS)
     assert report.figures["receipts"] >= SHORT.writes
+    assert report.figures["kinds of sequence"] == len(erasures.KINDS)
     for figure in ("fewest writes under one fault", "spooled", "merged", "reviewed", "desk calls raised"):
         assert report.figures[figure] > 0, figure
 
@@ -102,6 +103,15 @@ def undo_a_replacement(found, client):
     found.memory.revert(row.id, row.scope)
 
 
+def erase_too_much(found, client):
+    row = next(row for row in found.erasure_rows if (row.scope, row.id) in found.ledger.staying)
+    found.memory.discard(row.id, row.scope)
+
+
+def keep_an_erased_text(found, client):
+    client.hset("memdesk:anywhere", "field", f"数量{min(found.ledger.erased_numbers)}件")
+
+
 def miscount(found, client):
     client.hincrby(scope_keys("default")["meta"], "gate_absorbed", 1)
 
@@ -128,6 +138,8 @@ DAMAGE = {
     activate_a_copy: checks.no_two_equal_rows_are_active,
     merge_wrongly: checks.no_merge_hides_a_fact,
     undo_a_replacement: checks.replacements_kept_their_order,
+    erase_too_much: checks.erasures_took_no_other_write,
+    keep_an_erased_text: checks.nothing_erased_is_in_any_key_or_spool,
     miscount: checks.counters_agree_with_rows,
     repeat_a_desk_item: checks.desks_hold_each_item_once_and_exactly,
     lose_a_desk_item: checks.desks_hold_each_item_once_and_exactly,

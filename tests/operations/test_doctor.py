@@ -174,6 +174,7 @@ def test_damage_is_an_error_of_the_deep_check_alone(memory, client):
     assert troubles(deep=True) == {"invariants": "error"}
 
 
+@pytest.mark.model
 @pytest.mark.parametrize("check", ["embedder", "judge"])
 def test_a_model_is_looked_for_on_disk(memory, tmp_path, monkeypatch, check):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))

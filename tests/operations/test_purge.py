@@ -97,6 +97,7 @@ def test_a_replica_is_reported_and_can_be_purged_itself(run, server, tmp_path, m
             assert holding(replica.folder) == set()
 
 
+@pytest.mark.cluster
 def test_every_node_of_a_cluster_is_purged_and_examined(tmp_path, url):
     folder = tmp_path / "cluster"
     with (

@@ -41,6 +41,16 @@ def a_longer_chinese_row(memory):
     return memory.ingest("用户住在苏州").id, [longer]
 
 
+def longer_rows_in_two_languages(memory):
+    longer = ids(memory, f"{PORTO} 用户在学陶艺。", f"用户养了一只橘猫。{PORTO}", f"Really? {PORTO} Yes!")
+    return memory.ingest(PORTO, dedupe=False).id, longer
+
+
+def no_row_with_a_longer_number(memory):
+    ids(memory, "The dose is 5.5.", "The dose is 5,000.", "The dose is 50.")
+    return memory.ingest("The dose is 5.").id, []
+
+
 def a_longer_row_that_was_replaced(memory):
     fact, longer = ids(memory, PORTO, f"{PORTO} {BIKES}")
     memory.ingest("User has sold everything.", replaces=longer)
@@ -117,6 +127,8 @@ CASES = [
     a_longer_row_after_an_undone_merge,
     longer_rows_that_no_rule_would_merge,
     a_longer_chinese_row,
+    longer_rows_in_two_languages,
+    no_row_with_a_longer_number,
     a_longer_row_that_was_replaced,
     the_rewording_of_a_longer_row,
     a_clause_after_an_undone_merge,

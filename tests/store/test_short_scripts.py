@@ -153,7 +153,7 @@ def test_a_survivor_answers_for_many_copies_without_reading_them(memory, client)
     memory.index()
     with counting(memory, client) as counts:
         [hit] = memory.search("deploy")
-        assert memory.search("deploy", where={"run": "none"}) == []
+        assert memory.search("deploy", since=start + timedelta(hours=2)) == []
     assert sum(counts) < 500
     assert (hit.merged_from, hit.merge_count, hit.tags, hit.importance) == (
         ids[1:],

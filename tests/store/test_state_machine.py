@@ -195,6 +195,7 @@ class Store(RuleBasedStateMachine):
         assert [entry.decode().split("\n")[0] for entry in entries] == active
 
 
+@pytest.mark.slow
 def test_no_sequence_of_changes_breaks_the_store(memory, client):
     quick = settings(max_examples=80, stateful_step_count=30, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(lambda: Store(memory, client), settings=quick)

@@ -11,7 +11,7 @@ def assert_sound(memory, scope="default"):
     assert violations(memory._store, scope_keys(scope)) == []
 
 
-def dump(client):
+def dump(client, pattern="memdesk:{*"):
     """Every key and value that memdesk's scopes hold, as bytes."""
     readers = {
         b"hash": client.hgetall,
@@ -20,8 +20,9 @@ def dump(client):
         b"set": lambda key: sorted(client.smembers(key)),
         b"list": lambda key: client.lrange(key, 0, -1),
         b"string": client.get,
+        b"none": lambda key: None,  # It has gone since the scan.
     }
-    return {key: readers[client.type(key)](key) for key in client.scan_iter("memdesk:{*")}
+    return {key: readers[client.type(key)](key) for key in client.scan_iter(pattern)}
 
 
 def stored_anywhere(client, text):

@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,6 +17,8 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools" / "valkey" / "bin"
+
+_reserved: list[socket.socket] = []
 
 
 def server_binary() -> Path:
@@ -29,8 +32,15 @@ def server_binary() -> Path:
 
 
 def free_port() -> int:
+    """On Linux the port stays bound, without listening, so that no parallel test is given it too.
+
+    A server that sets SO_REUSEADDR can still listen on it, and until one does, connections are refused.
+    """
     with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         probe.bind(("127.0.0.1", 0))
+        if sys.platform == "linux":
+            _reserved.append(probe.dup())
         return int(probe.getsockname()[1])
 
 

@@ -74,6 +74,7 @@ def test_rows_that_the_embedder_missed_are_taken_again(url):
         assert [memory.tidy().checked for _ in range(2)] == [2, 0]
 
 
+@pytest.mark.model
 def test_a_folder_that_holds_no_model_is_a_failing_judge(url, tmp_path):
     with Memory(url, settings=Settings(judge=str(tmp_path))) as memory:
         memory.ingest_many(PAIR)
