@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memdesk_store import rows
+from memdesk_store import rows, work
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.models import Status
 from memdesk_store.store import Store
@@ -20,17 +20,30 @@ class Position(NamedTuple):
 
 
 def next_batch(
-    store: Store, scope: ScopeKeys, at: Position, goal: Position, statuses: Sequence[Status], limit: int
+    store: Store,
+    scope: ScopeKeys,
+    at: Position,
+    goal: Position,
+    statuses: Sequence[Status],
+    limit: int,
+    max_bytes: int | None = None,
 ) -> tuple[list[str], Position]:
     """Some ids, and the position after them. A changed row comes whatever its status.
 
     `goal` must have been read before this call, and the rows after it: a row that changes in between
-    then has a change number past the returned position.
+    then has a change number past the returned position. The texts fit in `max_bytes`, or there is only one.
     """
-    if at.seq < goal.seq:
+    if arrivals := at.seq < goal.seq:
         page = rows.page_ids(store, scope, statuses, at.seq, limit)
-        return [id for _, id in page], Position(page[-1][0] if len(page) == limit else goal.seq, at.change)
-    flat = store.call(
-        "ZRANGEBYSCORE", scope["changed"], f"({at.change}", goal.change, "WITHSCORES", "LIMIT", 0, limit
-    )
-    return flat[::2], Position(at.seq, int(flat[-1]) if len(flat) == 2 * limit else goal.change)
+    else:
+        flat = store.call(
+            "ZRANGEBYSCORE", scope["changed"], f"({at.change}", goal.change, "WITHSCORES", "LIMIT", 0, limit
+        )
+        page = list(zip(map(int, flat[1::2]), flat[::2], strict=True))
+    ids = [id for _, id in page]
+    if max_bytes:
+        ids = ids[: work.fitting(store, scope, ids, max_bytes)]
+    whole = len(ids) == len(page) < limit
+    if arrivals:
+        return ids, at._replace(seq=goal.seq if whole else page[len(ids) - 1][0])
+    return ids, at._replace(change=goal.change if whole else page[len(ids) - 1][0])

@@ -16,7 +16,7 @@ from memdesk_store.store import Store
 
 # A row's postings are added in one script and erased in one, so they are bounded.
 MAX_ROW_TERMS = 20_000
-_BATCH_ROWS = 200
+_BATCH_ROWS, _BATCH_BYTES = 200, 256 * 1024
 _SCRIPT_POSTINGS = 2_000
 
 
@@ -70,7 +70,7 @@ def catch_up(store: Store, scope: ScopeKeys, seconds: float = float("inf")) -> S
     stop = monotonic() + seconds
     first = now = state(store, scope)
     while now.born == first.born and now._replace(goal=first.goal).has_work:
-        ids, after = next_batch(store, scope, now.at, now.goal, rows.STATUSES, _BATCH_ROWS)
+        ids, after = next_batch(store, scope, now.at, now.goal, rows.STATUSES, _BATCH_ROWS, _BATCH_BYTES)
         parts = list(_parts(map(Entry.of, rows.read(store, scope, ids))))
         for part in parts:
             store.run(
@@ -86,7 +86,7 @@ def unindexed(store: Store, scope: ScopeKeys, known: State) -> Iterator[Entry]:
     """What `catch_up` would add, for a server that takes no writes."""
     at = known.at
     while not at.reaches(known.goal):
-        ids, at = next_batch(store, scope, at, known.goal, rows.STATUSES, _BATCH_ROWS)
+        ids, at = next_batch(store, scope, at, known.goal, rows.STATUSES, _BATCH_ROWS, _BATCH_BYTES)
         yield from map(Entry.of, rows.read(store, scope, ids))
 
 

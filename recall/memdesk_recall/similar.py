@@ -1,11 +1,12 @@
 """For stored rows, the earlier rows most like them. Review and tidy draw their candidates here.
 
 Both functions answer, for each row, with the ids of active rows and a likeness of about 0 to 1, best first.
-A row that was merged counts for its survivor.
+A row that was merged counts for its survivor. Those whose sequence numbers are in `returned` are also
+answered with later rows, and with themselves.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from heapq import nlargest
 
 import numpy as np
@@ -29,9 +30,15 @@ _FEW, _CLOSE = 10, 0.6
 Similar = list[dict[str, float]]
 
 
-def by_terms(store: Store, scope: ScopeKeys, batch: Sequence[tuple[int, str]], limit: int) -> Similar:
-    """`batch` holds sequence numbers and texts."""
-    known = index.catch_up(store, scope)
+def by_terms(
+    store: Store,
+    scope: ScopeKeys,
+    batch: Sequence[tuple[int, str]],
+    limit: int,
+    returned: Collection[int] = (),
+) -> Similar:
+    """`batch` holds sequence numbers and texts. The index must have been brought up to date just before."""
+    known = index.catch_up(store, scope, 0)  # One batch is enough for what has come since.
     mean_length = max(known.length, 1) / max(known.rows, 1)
     counts = [Counter(terms(text)) for _, text in batch]
     asked = [list(count)[:MAX_QUERY_TERMS] for count in counts]
@@ -48,7 +55,7 @@ def by_terms(store: Store, scope: ScopeKeys, batch: Sequence[tuple[int, str]], l
         alone = (term for term in some if term in heads and heads[term].holders == 1)
         length = count.total()
         own = sum(weights[term] * saturation(count[term], length, mean_length) for term in (*used, *alone))
-        best = next(best_first(scores.only(scores.seqs < seq), limit), [])
+        best = next(best_first(scores if seq in returned else scores.only(scores.seqs < seq), limit), [])
         ranked.append(
             [
                 (other, score / own)
@@ -59,13 +66,21 @@ def by_terms(store: Store, scope: ScopeKeys, batch: Sequence[tuple[int, str]], l
     return _named(store, scope, ranked)
 
 
-def by_vectors(store: Store, scope: ScopeKeys, vectors: Vectors, seqs: Sequence[int], limit: int) -> Similar:
+def by_vectors(
+    store: Store,
+    scope: ScopeKeys,
+    vectors: Vectors,
+    seqs: Sequence[int],
+    limit: int,
+    returned: Collection[int] = (),
+) -> Similar:
     """The likeness is the cosine. No model runs: a row with no stored vector gets no answers."""
     known = vectors.state(store, scope)
     if not known.rows or not len((own := nearest.fetch(store, known, seqs)).seqs):
         return [{} for _ in seqs]
     space = nearest.space(store, scope, known)
     ends = np.searchsorted(space.seqs, own.seqs)
+    ends[np.isin(own.seqs, list(returned))] = len(space.seqs)
     cosines = np.maximum(own.matrix @ space.matrix[: ends.max()].T, 0)
     best = {
         seq: next(best_first(Scores(space.seqs[:end], row[:end]), limit), [])

@@ -19,7 +19,7 @@ logger = logging.getLogger("memdesk.recall")
 STORED_AS = "<f2"
 # Within every model's limit, so that no text can fail for ever and hold up those behind it.
 MAX_CHARS = 2_000
-_BATCH = 64
+_BATCH, _BATCH_BYTES = 64, 4 * 2**20
 
 
 class State(NamedTuple):
@@ -90,7 +90,7 @@ class Vectors:
         stop = monotonic() + seconds
         first = now = self.state(store, scope)
         while now.born == first.born and not now.at.reaches(first.goal) and not self.resting:
-            ids, after = next_batch(store, scope, now.at, now.goal, ("active",), _BATCH)
+            ids, after = next_batch(store, scope, now.at, now.goal, ("active",), _BATCH, _BATCH_BYTES)
             active = [row for row in rows.read(store, scope, ids) if row.active]
             held = store.pipeline([("HEXISTS", now.key, row.seq) for row in active])
             lacking = {row.id: row.text for row, has in zip(active, held, strict=True) if not has}
@@ -103,7 +103,7 @@ class Vectors:
                 self.save(store, scope, now, matrix.shape[1], packed, after)
             now = self.state(store, scope)
             if monotonic() > stop:
-                return not now.at.reaches(now.goal) and not self.resting
+                return not now.at.reaches(first.goal) and not self.resting
         return False
 
     def save(

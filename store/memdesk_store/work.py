@@ -1,14 +1,26 @@
-"""Pending work: the review queue, the tidy's cursor, and which scopes need a worker."""
+"""Pending work: the review queue, the tidy's cursor, whose turn it is, and which scopes need a worker."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from memdesk_store import keys
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
 
-BEAT = "beat"
+BEAT, SWEEP = "beat", "sweep"
+_SIZES_A_SCRIPT = 1_000
+
+
+class Unfinished(NamedTuple):
+    """The sequence numbers of a batch that the tidy began and did not finish.
+
+    `attempts` were made on the row at `first`, and none of them ended. With 0, the last one did.
+    """
+
+    first: int = 0
+    last: int = 0
+    attempts: int = 0
 
 
 class Cursor(NamedTuple):
@@ -31,6 +43,29 @@ def renew(store: Store, scope: ScopeKeys, ids: list[str], lease_seconds: float) 
     store.call("ZADD", scope["leases"], "XX", "GT", *(part for id in ids for part in (until, id)))
 
 
+def hand_back(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> None:
+    """For leased rows whose review was not begun. They keep their place in the queue, and lose no attempt."""
+    if ids:
+        store.run("hand_back", scope, *ids)
+
+
+def sizes(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[int]:
+    """The bytes of each row's text, which is not read."""
+    starts = range(0, len(ids), _SIZES_A_SCRIPT)
+    return [size for at in starts for size in store.run("sizes", scope, *ids[at : at + _SIZES_A_SCRIPT])]
+
+
+def fitting(store: Store, scope: ScopeKeys, ids: Sequence[str], max_bytes: int) -> int:
+    """How many of these rows, from the first, fit in this many bytes. The first always does."""
+    if len(ids) < 2:
+        return len(ids)
+    return max(sum(total <= max_bytes for total in accumulate(sizes(store, scope, ids))), 1)
+
+
+def give_up(store: Store, scope: ScopeKeys, id: str, run_id: str) -> None:
+    store.run("give_up", scope, id, run_id)
+
+
 def dead_letters(store: Store, scope: ScopeKeys) -> list[str]:
     return list(store.call("ZRANGE", scope["dead"], 0, -1))
 
@@ -51,37 +86,72 @@ def retry_dead_letters(store: Store, scope: ScopeKeys) -> int:
     return total
 
 
-def take_due(store: Store, index: str, lease_seconds: float) -> list[str]:
+def take_due(
+    store: Store, index: str, lease_seconds: float, waiting: Callable[[], int] | None = None
+) -> list[str]:
     """The digests of scopes that are due in the "due" or "untidy" index. Idle scopes are not visited.
 
     They are put off by one lease, so that a backlog is not announced again at every sweep, while a
-    lost message still is.
+    lost message still is. If `waiting` counts the messages in the queue, a scope is announced again only
+    while there are fewer of them than scopes in the index. One at time 0 has not been announced yet.
     """
     now = store.now_ms()
     shards = keys.shard_keys(index)
-    found = store.pipeline([("ZRANGEBYSCORE", shard, "-inf", now) for shard in shards])
+    found = store.pipeline([("ZRANGEBYSCORE", shard, "-inf", now, "WITHSCORES") for shard in shards])
+    due = sorted(
+        (float(at), shard, digest)
+        for shard, flat in zip(shards, found, strict=True)
+        for digest, at in zip(flat[::2], flat[1::2], strict=True)
+    )
+    if waiting and (new := sum(at == 0 for at, _, _ in due)) < len(due):
+        room = sum(store.pipeline([("ZCARD", shard) for shard in shards])) - waiting()
+        due = due[: max(new, room)]
     later = now + round(lease_seconds * 1000)
-    due = [(shard, digest) for shard, digests in zip(shards, found, strict=True) for digest in digests]
-    store.pipeline([("ZADD", shard, "XX", later, digest) for shard, digest in due])
-    return [digest for _, digest in due]
+    store.pipeline([("ZADD", shard, "XX", later, digest) for _, shard, digest in due])
+    return [digest for _, _, digest in due]
 
 
-def begin_waking(store: Store, scope: ScopeKeys, seconds: int) -> tuple[str, bool]:
-    """The mark of the scope's waiting wake-up, and whether it is new: if so, the caller must send it."""
-    mark = os.urandom(8).hex()
-    waiting = store.call("SET", scope["waking"], mark, "NX", "GET", "EX", seconds)
-    return waiting or mark, not waiting
+def keep_due_for_expiry(store: Store, scope: ScopeKeys) -> None:
+    """So that a scope which was put off is still due when its next TTL ends."""
+    if first := store.call("ZRANGE", scope["expiry"], 0, 0, "WITHSCORES"):
+        store.call("ZADD", scope["due"], "XX", "LT", first[1], scope.digest)
 
 
-def end_waking(store: Store, scope: ScopeKeys, mark: str) -> None:
+def begin_turn(
+    store: Store, scope: ScopeKeys, job: str, mark: str, lease_seconds: float, *, renewal: bool = False
+) -> bool:
+    """`job` is "reviewing" or "tidying". False if another task has the turn, which is asked for one more."""
+    lease_ms = max(round(lease_seconds * 1000), 1)
+    return bool(store.run("turn_begin", scope, scope[job], mark, lease_ms, int(renewal)))
+
+
+def end_turn(store: Store, scope: ScopeKeys, job: str, mark: str) -> bool:
+    """Whether one more turn was asked for during this one."""
+    return bool(store.run("turn_end", scope, scope[job], mark))
+
+
+def begin_waking(store: Store, scope: ScopeKeys, mark: str, seconds: int, again: bool) -> str | None:
+    """The mark of a wake-up that the caller must send: the new one, or `again` the one that is waiting."""
+    found: str | None = store.run("wake", scope, mark, seconds, int(again))
+    return found
+
+
+def end_waking(store: Store, scope: ScopeKeys, mark: str) -> str:
+    """Returns the mark of another wake-up, if that is the one waiting."""
     # Not atomic, and need not be: removing a later mark costs one message more.
-    if store.call("GET", scope["waking"]) == mark:
-        store.call("DEL", scope["waking"])
+    if (waiting := store.call("GET", scope["waking"])) != mark:
+        return waiting or ""
+    store.call("DEL", scope["waking"])
+    return ""
 
 
-def begin_embedding(store: Store, scope: ScopeKeys, lease_seconds: float) -> bool:
-    """False if a task has the job already. A second one would embed the same rows."""
-    return bool(store.call("SET", scope["embedding"], 1, "NX", "PX", max(round(lease_seconds * 1000), 1)))
+def begin_embedding(store: Store, scope: ScopeKeys, lease_seconds: float, waiting: Callable[[], int]) -> bool:
+    """False if a task has the job already. One that is overdue is lost if no message is `waiting`."""
+    lease_ms = round(lease_seconds * 1000)
+    answer = store.run("embedding", scope, lease_ms, 0)
+    if answer == "overdue" and not waiting():
+        answer = store.run("embedding", scope, lease_ms, 1)
+    return bool(answer == "send")
 
 
 def end_embedding(store: Store, scope: ScopeKeys) -> None:
@@ -93,12 +163,26 @@ def cursor(store: Store, scope: ScopeKeys, models: str = "") -> Cursor:
     return Cursor(born or "", *(int(number or 0) for number in numbers))
 
 
+def unfinished(store: Store, scope: ScopeKeys) -> Unfinished:
+    return Unfinished(*map(int, (store.call("HGET", scope["meta"], "unfinished") or "").split()))
+
+
 def advance(
-    store: Store, scope: ScopeKeys, born: str, seq: int, lease_seconds: float | None, models: str = ""
+    store: Store,
+    scope: ScopeKeys,
+    born: str,
+    seq: int,
+    lease_seconds: float | None,
+    models: str = "",
+    batch: Unfinished | None = None,
 ) -> None:
-    """Without a lease, the scope's tidy is done. With `models`, their cursor moves too."""
+    """Without a lease, the scope's tidy is done. With `models`, their cursor moves too.
+
+    A `batch` takes the place of the unfinished one.
+    """
     lease_ms = "" if lease_seconds is None else round(lease_seconds * 1000)
-    store.run("tidied", scope, born, seq, lease_ms, f"judged:{models}" if models else "tidied")
+    noted = [] if batch is None else [" ".join(map(str, batch)) if batch.last else ""]
+    store.run("tidied", scope, born, seq, lease_ms, f"judged:{models}" if models else "tidied", *noted)
 
 
 def last_night(store: Store) -> float | None:
@@ -125,10 +209,12 @@ def leave_heartbeats(store: Store, parts: Iterable[str]) -> None:
 
 
 def heartbeat_ages(store: Store) -> dict[str, float]:
-    """Seconds since a worker of each queue, and beat, was last seen."""
+    """Seconds since a worker of each queue, beat, and a sweep were last seen."""
     seen, now = dict(store.scan("HSCAN", keys.HEARTBEATS)), store.now_ms()
     return {part: (now - int(at)) / 1000 for part, at in seen.items()}
 
 
-def worker_running(store: Store) -> bool:
-    return bool(store.call("EXISTS", keys.WORKERS))
+def worker_running(store: Store, queue: str) -> bool:
+    """Whether a worker of this queue was seen in the last minute."""
+    seen, (now, _) = store.pipeline([("HGET", keys.HEARTBEATS, queue), ("TIME",)])
+    return seen is not None and int(now) - int(seen) / 1000 < 60

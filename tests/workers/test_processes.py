@@ -190,7 +190,7 @@ def test_another_apps_celery_variables_redirect_nothing(launch, server, tmp_path
 
 def test_ingest_goes_on_while_the_broker_is_frozen(server, tmp_path, monkeypatch):
     with Server(tmp_path / "broker") as broker, server.client() as client:
-        client.set(keys.WORKERS, 1)
+        client.hset(keys.HEARTBEATS, REVIEW_QUEUE, (client.time()[0] + 600) * 1000)
         broker.freeze()
         with patient(server.url, broker_url=broker.url, gate_budget_ms=0) as memory:
             publish, threads = memory._waker._app, []

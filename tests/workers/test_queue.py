@@ -9,8 +9,9 @@ from memdesk_store import work
 from memdesk_store.keys import scope_keys
 from memdesk_store.store import Store
 from memdesk_workers.examine import examine
-from memdesk_workers.schedule import begin_night_if_due
-from memdesk_workers.tidy import BATCH, tidy_for
+from memdesk_workers.schedule import begin_night_if_due, sweep_due
+from memdesk_workers.tidy import tidy_for
+from memdesk_workers.turn import BATCH
 
 SCOPE = scope_keys("default")
 
@@ -70,6 +71,12 @@ def test_a_sweep_announces_a_scope_once_a_lease_and_an_idle_one_never(memory, st
     assert not store.call("EXISTS", SCOPE["due"])
 
 
+def test_a_sweep_does_not_put_a_scope_off_past_its_next_ttl(memory, store, client):
+    id = memory.ingest("The door code is 4711.", ttl=600).id
+    assert len(sweep_due(store, Settings(lease_seconds=9000, sweep_seconds=9000))) == 1
+    assert client.zscore(SCOPE["due"], SCOPE.digest) == client.zscore(SCOPE["expiry"], id)
+
+
 def test_a_night_begins_at_its_local_time_and_only_once(memory, store):
     memory.ingest("用户在学陶艺")
     settings = Settings(tidy_at="02:30", timezone="Asia/Shanghai")
@@ -90,7 +97,7 @@ def test_a_tidy_that_was_cut_short_resumes_and_a_second_changes_nothing(memory, 
     begin_night_if_due(store, Settings(), datetime(2030, 5, 1, tzinfo=UTC))
     begin_night_if_due(store, Settings(), datetime(2030, 5, 2, tzinfo=UTC))
     assert tidy_for(store, Settings(lease_seconds=0.0001), SCOPE, "run", 0)
-    assert work.cursor(store, SCOPE).tidied == BATCH
+    assert work.cursor(store, SCOPE).tidied == 1
     assert work.take_due(store, "untidy", 0) == [SCOPE.digest]
     assert not tidy_for(store, Settings(), SCOPE, "run", 600)
     assert memory.stats().rows.active == BATCH

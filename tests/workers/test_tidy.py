@@ -7,7 +7,8 @@ import pytest
 from memdesk import Memory, Settings
 from memdesk_store import work
 from memdesk_store.keys import scope_keys
-from memdesk_workers.tidy import BATCH, tidy_for
+from memdesk_workers.tidy import tidy_for
+from memdesk_workers.turn import BATCH
 
 SCOPE = scope_keys("default")
 PAIR = ["Nadia reviews all database migrations.", "All database migrations are reviewed by Nadia."]
@@ -53,10 +54,11 @@ def test_a_workers_tidy_comes_to_an_end_while_the_judge_is_down(url):
     with Memory(url, judge=(judge := Judge(RuntimeError()))) as memory:
         memory.ingest_many([*PAIR, *FILLER])
         memory.index()
-        turns = [
-            tidy_for(memory._store, memory.settings, SCOPE, "run", 0, None, memory._court) for _ in range(4)
-        ]
-        assert (turns, judge.calls) == ([True, True, True, False], 1)
+        turns = 0
+        while tidy_for(memory._store, memory.settings, SCOPE, "run", 0, None, memory._court):
+            turns += 1
+        # A turn for each row and one for the failure. The second call is the control pair.
+        assert (turns, judge.calls, memory.dead_letters()) == (len(FILLER) + 3, 2, [])
 
 
 def test_rows_that_the_embedder_missed_are_taken_again(url):

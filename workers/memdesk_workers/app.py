@@ -26,15 +26,13 @@ def _configuration() -> dict[str, Any]:
         # A full or read-only server refuses commands on a good connection, which would end the worker.
         "broker_channel_error_retry": True,
         "worker_prefetch_multiplier": 1,
+        "task_soft_time_limit": settings.task_seconds,
+        "task_time_limit": settings.task_seconds + max(settings.task_seconds / 10, 2),
         "worker_send_task_events": True,
         # The last night is kept in the store, so beat needs no file and can run in any folder.
-        "beat_scheduler": "celery.beat:Scheduler",
+        "beat_scheduler": "memdesk_workers.beat:Scheduler",
         "beat_schedule": {
-            "sweep": {
-                "task": "memdesk.sweep",
-                "schedule": settings.sweep_seconds,
-                "options": {"expires": max(60, settings.sweep_seconds)},
-            },
+            "sweep": {"task": "memdesk.sweep", "schedule": settings.sweep_seconds},
             "nightly-tidy": {
                 "task": "memdesk.nightly",
                 "schedule": crontab(hour=settings.tidy_at.hour, minute=settings.tidy_at.minute),

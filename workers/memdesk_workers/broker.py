@@ -1,6 +1,6 @@
 """Celery's configuration. A message only wakes a worker: the pending work itself is in the store."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from redis import ConnectionPool
@@ -9,6 +9,9 @@ from memdesk_store import keys, urls
 from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
+
+if TYPE_CHECKING:
+    from celery import Celery
 
 REVIEW_QUEUE = "memdesk.review"
 TIDY_QUEUE = "memdesk.tidy"
@@ -83,3 +86,16 @@ def configuration(settings: Settings, **transport: Any) -> dict[str, Any]:
         "task_queues": {name: {"exchange": name, "routing_key": name} for name in (REVIEW_QUEUE, TIDY_QUEUE)},
         "task_routes": {f"memdesk.{name}": {"queue": TIDY_QUEUE} for name in ("tidy", "embed", "compress")},
     }
+
+
+def waiting(app: "Celery", queue: str) -> int:
+    """How many messages in the queue no worker has taken."""
+    from celery.exceptions import OperationalError
+
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            declared: Any = app.amqp.queues[queue].bind(connection.default_channel).queue_declare()
+            return int(declared.message_count)
+    except Exception as error:  # noqa: BLE001 - each transport has errors of its own
+        raise OperationalError(f"The broker did not count its messages ({type(error).__name__}).") from None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memdesk_gate.normalise import normalise
 from memdesk_gate.rules import Form, analyse
 from memdesk_recall.vectors import Vectors
-from memdesk_store import rows
+from memdesk_store import rows, work
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.rows import Stored
 from memdesk_store.store import Store
@@ -17,6 +17,8 @@ from memdesk_store.store import Store
 MAX_CANDIDATES = 200
 _BY_VECTORS, _RECENT = 20, 20
 _BY_TERMS = MAX_CANDIDATES - _BY_VECTORS - _RECENT
+# The text that is read for one row's candidates, and for those of a whole batch.
+_ROW_BYTES, _BATCH_BYTES = 2 * 2**20, 4 * 2**20
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,28 @@ def subjects(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> dict[str, Su
 
 
 def shortlists(
-    store: Store, scope: ScopeKeys, batch: Sequence[Subject], vectors: Vectors | None = None
+    store: Store,
+    scope: ScopeKeys,
+    batch: Sequence[Subject],
+    vectors: Vectors | None = None,
+    queued: bool = False,
 ) -> list[list[Candidate]]:
     """For each row, likeliest first, the earlier rows that are like it and those just before it.
 
-    Only earlier rows are looked at, so that a pair is compared once, when its newer row has its turn.
+    Only earlier rows are looked at, so that a pair is compared once, when its newer row has its turn. But a
+    `queued` row that has changed its place was not active when later rows had theirs, so it gets those too.
+    If the candidates are too large to read together, only the first rows get a list.
     """
     from memdesk_recall import similar  # It loads NumPy, which a producer never needs.
 
-    sources = [similar.by_terms(store, scope, [(row.seq, row.text) for row in batch], _BY_TERMS)]
+    returned = set()
+    if queued and batch:
+        changes = store.call("ZMSCORE", scope["changed"], *(row.id for row in batch))
+        returned = {row.seq for row, change in zip(batch, changes, strict=True) if change}
+    sources = [similar.by_terms(store, scope, [(row.seq, row.text) for row in batch], _BY_TERMS, returned)]
     if vectors:
-        sources.append(similar.by_vectors(store, scope, vectors, [row.seq for row in batch], _BY_VECTORS))
+        seqs = [row.seq for row in batch]
+        sources.append(similar.by_vectors(store, scope, vectors, seqs, _BY_VECTORS, returned))
     recent = store.pipeline(
         [("ZREVRANGEBYSCORE", scope["active"], f"({row.seq}", "-inf", "LIMIT", 0, _RECENT) for row in batch]
     )
@@ -71,9 +84,30 @@ def shortlists(
         for source in (*alike, dict.fromkeys(latest, 0)):
             likeness.update(source)
         found.append([id for id, _ in likeness.most_common() if id != row.id])
+    found = _within_budget(store, scope, found)
     known = subjects(store, scope, list({id for ids in found for id in ids}))
     cosines = sources[1] if vectors else [{} for _ in batch]
     return [
         [Candidate(known[id], near.get(id)) for id in ids if id in known]
-        for ids, near in zip(found, cosines, strict=True)
+        for ids, near in zip(found, cosines, strict=False)
     ]
+
+
+def _within_budget(store: Store, scope: ScopeKeys, found: list[list[str]]) -> list[list[str]]:
+    """Any one text fits, so a row's likeliest candidate is always kept, and so is the first row's list."""
+    named = list({id for ids in found for id in ids})
+    sizes = dict(zip(named, work.sizes(store, scope, named), strict=True))
+    lists: list[list[str]] = []
+    total, counted = 0, set[str]()
+    for ids in found:
+        kept, room = [], _ROW_BYTES
+        for id in ids:
+            if sizes[id] <= room:
+                kept.append(id)
+                room -= sizes[id]
+        total += sum(sizes[id] for id in kept if id not in counted)
+        if total > _BATCH_BYTES:
+            break
+        counted.update(kept)
+        lists.append(kept)
+    return lists

@@ -2,20 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
+from time import monotonic
 from typing import NamedTuple
 
 from memdesk_recall.vectors import Vectors
-from memdesk_store import rows
+from memdesk_store import rows, work
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
-from memdesk_store.verdicts import MadeMerge, PlannedProposal, Verdict, settle
+from memdesk_store.verdicts import MadeMerge, PlannedProposal, Settled, Verdict, settle
 from memdesk_workers.candidates import Subject, shortlists, subjects
 from memdesk_workers.judge.court import Court
+from memdesk_workers.turn import Turn
+
+_BATCH_BYTES = 256 * 1024
+# Rows that the judge has answered for are settled for this long even after the turn, or its work is wasted.
+_SETTLING_SECONDS = 0.5
 
 
 class Examined(NamedTuple):
-    """`judged` if there is a judge and it answered all that it was asked."""
+    """The first `rows` were settled. `judged` if there is a judge and it answered all that it was asked."""
 
+    rows: int
     merges: list[MadeMerge]
     proposals: list[PlannedProposal]
     judged: bool
@@ -37,19 +45,40 @@ def examine(
     rehearsal: Rehearsal | None = None,
     vectors: Vectors | None = None,
     court: Court | None = None,
+    turn: Turn | None = None,
+    stop_if_judge_fails: bool = False,
 ) -> Examined:
-    """With a `rehearsal` this is a dry run."""
+    """Settles as many of the rows as fit in memory and in the turn, and at least one unless the judge fails.
+
+    With a `rehearsal` this is a dry run.
+    """
     # The guards' tables take a while to build, and a producer never needs them.
-    from memdesk_workers.judge.hearing import Hearing
+    from memdesk_workers.judge.hearing import Case, Hearing
     from memdesk_workers.verdict import Group, decide, nominate
 
-    so_far = rehearsal or Rehearsal()
+    began, so_far, turn = monotonic(), rehearsal or Rehearsal(), turn or Turn()
+    ids = ids[: work.fitting(store, scope, ids, _BATCH_BYTES)]
     batch = subjects(store, scope, ids)
-    candidates = dict(zip(batch, shortlists(store, scope, list(batch.values()), vectors), strict=True))
+    lists = shortlists(store, scope, list(batch.values()), vectors, queued=not run_id)
+    candidates = dict(zip(batch, lists, strict=False))
+    ids = list(takewhile(lambda id: id in candidates or id not in batch, ids))
     hearing = Hearing(court)
-    if court:
-        nominees = (n for id, row in batch.items() for n in nominate(row, candidates[id], hearing))
-        hearing.hear(nominee.case for nominee in nominees if nominee.for_judge)
+
+    def hear(ahead: Sequence[str]) -> int:
+        """One call to the judge for as many of these rows as the turn allows. Returns how many."""
+        cases: list[Case] = []
+        count, allowed = 0, turn.pairs()
+        for id in ahead:
+            nominees = nominate(batch[id], candidates[id], hearing) if id in batch else []
+            own = [nominee.case for nominee in nominees if nominee.for_judge]
+            if count and (len(cases) + len(own) > allowed or not turn.left):
+                break
+            cases += own
+            count += 1
+        pairs, start = len(hearing.unanswered(cases)), monotonic()
+        hearing.hear(cases)
+        turn.judged(pairs, monotonic() - start)
+        return count
 
     def group(row: Subject) -> Group:
         heads, equals = [], []
@@ -63,22 +92,36 @@ def examine(
                 waiting += ((child, whole) for child in rows.read_heads(store, scope, [merge.row]))
         return Group(heads, equals)
 
-    merges, proposals = [], []
+    found = Settled([], [])
     waiting: list[Verdict] = []
+
+    def write() -> None:
+        made = settle(store, scope, waiting, run_id, rehearsal is not None)
+        so_far.gone.update(merge.row for merge in made.merges)
+        for merge in made.merges if rehearsal else ():
+            so_far.beneath.setdefault(merge.survivor, []).append(merge)
+        found.merges.extend(made.merges)
+        found.proposals.extend(made.proposals)
+        waiting.clear()
+
+    done, heard, heard_at = 0, 0, 0.0
     for id in ids:
+        if done and not turn.left and (done >= heard or monotonic() > heard_at + _SETTLING_SECONDS):
+            break
+        if hearing.complete and done >= heard:
+            heard, heard_at = done + hear(ids[done:]), monotonic()
         verdict = Verdict(id)
         if id in batch and id not in so_far.gone:
-            verdict = decide(
-                batch[id], [c for c in candidates[id] if c.row.id not in so_far.gone], group, hearing
-            )
+            others = [c for c in candidates[id] if c.row.id not in so_far.gone]
+            # Review leaves a large group to the tidy if the judge is slow. The tidy can leave it to no one.
+            verdict = decide(batch[id], others, group, hearing, (Turn() if run_id else turn).affords)
+        if stop_if_judge_fails and not hearing.complete:
+            break
         waiting.append(verdict)
+        done += 1
         # A merge changes what later rows must be compared with. Other verdicts share one write.
-        if verdict.merges or id == ids[-1]:
-            made = settle(store, scope, waiting, run_id, rehearsal is not None)
-            so_far.gone.update(merge.row for merge in made.merges)
-            for merge in made.merges if rehearsal else ():
-                so_far.beneath.setdefault(merge.survivor, []).append(merge)
-            merges += made.merges
-            proposals += made.proposals
-            waiting = []
-    return Examined(merges, proposals, hearing.complete)
+        if verdict.merges:
+            write()
+    write()
+    turn.examined(court, done, monotonic() - began)
+    return Examined(done, *found, hearing.complete)

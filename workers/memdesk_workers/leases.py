@@ -1,15 +1,22 @@
 """Keeps a lease while slow work is done under it."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Event, Thread
 from time import monotonic
 
+from memdesk_store import work
 from memdesk_store.errors import MemdeskError
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.store import Store
 
 # Long enough to download a model. After it, the work is taken to have hung, and the lease runs out.
 _LONGEST_SECONDS = 1_800
 _SHORTEST_PAUSE_SECONDS = 0.01
+# A scope waits no longer than this for the turn of a worker that has died.
+_TURN_LEASE_SECONDS = 10
 
 
 @contextmanager
@@ -28,3 +35,19 @@ def renewing(renew: Callable[[], object], lease_seconds: float) -> Iterator[None
     finally:
         done.set()
         thread.join()
+
+
+def in_turn(store: Store, scope: ScopeKeys, job: str, lease_seconds: float, run: Callable[[], bool]) -> bool:
+    """Call `run`, which says whether it left work, unless another task is doing this job in the scope.
+
+    Returns whether the caller must send the scope's next message. Nobody else does while it has the turn.
+    """
+    mark, lease = os.urandom(8).hex(), min(lease_seconds, _TURN_LEASE_SECONDS)
+    if not work.begin_turn(store, scope, job, mark, lease):
+        return False
+    try:
+        with renewing(partial(work.begin_turn, store, scope, job, mark, lease, renewal=True), lease):
+            more = run()
+    finally:
+        asked = work.end_turn(store, scope, job, mark)
+    return more or asked

@@ -1,7 +1,6 @@
 """Review: settle the rows that the gate queued."""
 
 from functools import partial
-from time import monotonic
 
 from memdesk_recall import index
 from memdesk_recall.vectors import Vectors
@@ -12,8 +11,8 @@ from memdesk_store.store import Store
 from memdesk_workers.examine import examine
 from memdesk_workers.judge.court import Court
 from memdesk_workers.leases import renewing
+from memdesk_workers.turn import Turn
 
-BATCH = 50
 # Review embeds this many waiting rows itself. Behind more it goes by words, and the tidy makes that good.
 _MAX_TO_EMBED = 200
 
@@ -26,21 +25,23 @@ def review(
     vectors: Vectors | None = None,
     court: Court | None = None,
 ) -> tuple[int, bool]:
-    """Index and review for about this long. Returns the rows taken, and whether more may be waiting.
+    """Index and review for about this long. Returns the rows settled, and whether more may be waiting.
 
     An error leaves its batch leased. When the lease ends, each row is tried again alone.
     """
-    stop, taken, lease = monotonic() + seconds, 0, settings.lease_seconds
-    edits.expire(store, scope)
+    turn, settled, lease = Turn(seconds), 0, settings.lease_seconds
+    if edits.expire(store, scope, seconds=turn.share):
+        return 0, True
     # The index comes first, so that no lease runs out while it is built.
-    while not index.catch_up(store, scope, stop - monotonic()).has_work:
-        if not (ids := work.claim(store, scope, BATCH, lease, settings.max_attempts)):
-            return taken, False
+    while not index.catch_up(store, scope, turn.share).has_work:
+        if not (ids := work.claim(store, scope, turn.rows(court), lease, settings.max_attempts)):
+            return settled, False
         with renewing(partial(work.renew, store, scope, ids, lease), lease):
-            if court and vectors and vectors.backlog(store, scope) <= _MAX_TO_EMBED:
-                vectors.catch_up(store, scope)
-            examine(store, scope, ids, vectors=vectors, court=court)
-        taken += len(ids)
-        if monotonic() > stop:
+            embeds = court and vectors and vectors.backlog(store, scope) <= _MAX_TO_EMBED
+            behind = vectors and embeds and vectors.catch_up(store, scope, turn.share)
+            done = 0 if behind else examine(store, scope, ids, vectors=vectors, court=court, turn=turn).rows
+        work.hand_back(store, scope, ids[done:])
+        settled += done
+        if not turn.has_room:
             break
-    return taken, True
+    return settled, True

@@ -1,11 +1,26 @@
-"""When the nightly tidy is due."""
+"""What is due: the nightly tidy, and scopes with overdue work."""
 
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from memdesk_store import work
+from memdesk_store import edits, work
+from memdesk_store.keys import ScopeKeys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
+
+# A sweep erases for about this long in one scope, and in all together. The rest is left to their reviews.
+_SCOPE_SECONDS, _SWEEP_SECONDS = 0.05, 1
+
+
+def sweep_due(store: Store, settings: Settings) -> list[ScopeKeys]:
+    """The scopes to wake. Their ended TTLs are erased here, so that expiry waits for no judge."""
+    work.leave_heartbeats(store, [work.SWEEP])
+    put_off = min(settings.lease_seconds, 3 * settings.sweep_seconds)
+    scopes = [ScopeKeys(digest) for digest in work.take_due(store, "due", put_off)]
+    for scope in scopes:
+        edits.expire(store, scope, seconds=min(_SCOPE_SECONDS, _SWEEP_SECONDS / len(scopes)))
+        work.keep_due_for_expiry(store, scope)
+    return scopes
 
 
 def latest_night(now: datetime, at: time, zone: ZoneInfo) -> datetime:

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Callable
 from contextlib import closing
-from functools import wraps
+from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
-from celery.exceptions import OperationalError
+from celery.exceptions import OperationalError, SoftTimeLimitExceeded
 
 from memdesk_desk import summarisers
 from memdesk_desk.compress import compress as compress_desk
@@ -16,23 +16,25 @@ from memdesk_store import desks, work
 from memdesk_store.errors import ConflictError, NotFoundError, StoreUnavailableError, SummariserError
 from memdesk_store.keys import ScopeKeys
 from memdesk_workers.app import app
+from memdesk_workers.broker import TIDY_QUEUE, waiting
 from memdesk_workers.context import court, settings, store, vectors
+from memdesk_workers.leases import in_turn
 from memdesk_workers.review import review as review_scope
-from memdesk_workers.schedule import begin_night_if_due
+from memdesk_workers.schedule import begin_night_if_due, sweep_due
 from memdesk_workers.tidy import tidy_for
-from memdesk_workers.wake import wake
+from memdesk_workers.wake import take_wake_up, wake
 
 logger = logging.getLogger("memdesk.workers")
 
 # A task with more to do goes to the back of the queue after this long, so that one scope starves no other.
-_TURN_SECONDS = 2
+_TURN_SECONDS = 1
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _ends_quietly_in_an_outage(task: Callable[P, T]) -> Callable[P, T | None]:
-    """Pending work stays in the store for the next sweep.
+def _ends_quietly(task: Callable[P, T]) -> Callable[P, T | None]:
+    """In an outage or at the time limit, pending work stays in the store for the next sweep.
 
     Failing could also stop the worker for good. A traceback is so large that it crosses the pipe from the
     pool child in parts, and if Celery loses the broker between two of them, it waits for the child for ever.
@@ -42,7 +44,7 @@ def _ends_quietly_in_an_outage(task: Callable[P, T]) -> Callable[P, T | None]:
     def run(*args: P.args, **kwargs: P.kwargs) -> T | None:
         try:
             return task(*args, **kwargs)
-        except (StoreUnavailableError, OperationalError) as error:
+        except (StoreUnavailableError, OperationalError, SoftTimeLimitExceeded) as error:
             logger.warning("The %s task was cut short: %s", task.__name__, error)
             return None
 
@@ -50,19 +52,26 @@ def _ends_quietly_in_an_outage(task: Callable[P, T]) -> Callable[P, T | None]:
 
 
 @app.task(name="memdesk.review", shared=False)
-@_ends_quietly_in_an_outage
+@_ends_quietly
 def review(scope: str, mark: str = "") -> int:
-    # First, so that a write which this turn may miss sends a wake-up of its own.
-    work.end_waking(store(), ScopeKeys(scope), mark)
-    taken, more = review_scope(store(), settings(), ScopeKeys(scope), _TURN_SECONDS, vectors(), court())
-    if more:
-        wake(app, store(), ScopeKeys(scope))
-    _queue_embedding(ScopeKeys(scope))
-    return taken
+    keys, settled = ScopeKeys(scope), 0
+
+    def run() -> bool:
+        nonlocal settled
+        settled, more = review_scope(store(), settings(), keys, _TURN_SECONDS, vectors(), court())
+        return more
+
+    # The mark goes first, so that a write which this turn may miss asks for another.
+    if take_wake_up(store(), keys, mark) and in_turn(
+        store(), keys, "reviewing", settings().lease_seconds, run
+    ):
+        wake(app, store(), keys, after_turn=True)
+    _queue_embedding(keys)
+    return settled
 
 
 @app.task(name="memdesk.embed", shared=False)
-@_ends_quietly_in_an_outage
+@_ends_quietly
 def embed(scope: str) -> None:
     keys = ScopeKeys(scope)
     if model := vectors():
@@ -71,23 +80,29 @@ def embed(scope: str) -> None:
     _queue_embedding(keys)
 
 
+def _in_tidy_queue() -> int:
+    return waiting(app, TIDY_QUEUE)
+
+
 def _queue_embedding(scope: ScopeKeys) -> None:
     """If the message is lost, the next write or the nightly tidy makes it good."""
     model = vectors()
     wanted = model and not model.resting and model.backlog(store(), scope)
-    if wanted and work.begin_embedding(store(), scope, settings().lease_seconds):
+    if wanted and work.begin_embedding(store(), scope, settings().lease_seconds, _in_tidy_queue):
         embed.delay(scope.digest)
 
 
 @app.task(name="memdesk.tidy", shared=False)
-@_ends_quietly_in_an_outage
+@_ends_quietly
 def tidy(scope: str, run_id: str) -> None:
-    if tidy_for(store(), settings(), ScopeKeys(scope), run_id, _TURN_SECONDS, vectors(), court()):
+    keys = ScopeKeys(scope)
+    run = partial(tidy_for, store(), settings(), keys, run_id, _TURN_SECONDS, vectors(), court())
+    if in_turn(store(), keys, "tidying", settings().lease_seconds, run):
         tidy.delay(scope, run_id)
 
 
 @app.task(name="memdesk.compress", shared=False)
-@_ends_quietly_in_an_outage
+@_ends_quietly
 def compress(scope: str, desk: str) -> None:
     if names := desks.names(store(), ScopeKeys(scope), desk):
         try:
@@ -98,22 +113,22 @@ def compress(scope: str, desk: str) -> None:
 
 
 @app.task(name="memdesk.nightly", shared=False)
-@_ends_quietly_in_an_outage
+@_ends_quietly
 def nightly() -> int:
     run_id = begin_night_if_due(store(), settings())
-    scopes = work.take_due(store(), "untidy", settings().lease_seconds)
+    scopes = work.take_due(store(), "untidy", settings().lease_seconds, _in_tidy_queue)
     for scope in scopes:
         tidy.delay(scope, run_id)
     return len(scopes)
 
 
 @app.task(name="memdesk.sweep", shared=False)
-@_ends_quietly_in_an_outage
+@_ends_quietly
 def sweep() -> int:
     """Finds what is overdue: reviews, TTLs, a missed or broken-off tidy, and this machine's spool."""
-    scopes = work.take_due(store(), "due", min(settings().lease_seconds, 3 * settings().sweep_seconds))
+    scopes = sweep_due(store(), settings())
     for scope in scopes:
-        wake(app, store(), ScopeKeys(scope), again=True)
+        wake(app, store(), scope, again=True)
     nightly.run()
     with closing(Intake(store(), settings())) as intake:
         intake.catch_up()

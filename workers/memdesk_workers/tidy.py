@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
-from time import monotonic
 
 from memdesk_recall import index
 from memdesk_recall.vectors import Vectors
@@ -14,11 +13,12 @@ from memdesk_store.models import Merge, Proposal, TidyReport
 from memdesk_store.proposals import in_time_order, proposal_id
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
+from memdesk_store.work import Unfinished
 from memdesk_workers.examine import Examined, Rehearsal, examine
 from memdesk_workers.judge.court import Court
 from memdesk_workers.leases import renewing
+from memdesk_workers.turn import Turn
 
-BATCH = 50
 NO_MODEL = (
     "There is no judge, so only the gate's rules merge and similar pairs are proposed. "
     "Install memdesk's `semantic` extra, or set MEMDESK_JUDGE."
@@ -35,8 +35,10 @@ def tidy_for(
     court: Court | None = None,
 ) -> bool:
     """A worker's share of the nightly tidy. Returns whether there is more to do."""
-    stop = monotonic() + seconds
-    return any(monotonic() > stop for _ in _batches(store, settings, scope, run_id, False, vectors, court))
+    turn = Turn(seconds)
+    return any(
+        not turn.has_room for _ in _batches(store, settings, scope, run_id, False, vectors, court, turn)
+    )
 
 
 def tidy(
@@ -56,8 +58,8 @@ def tidy(
     cursor = work.cursor(store, keys, models_key(vectors, court))
     total = store.call("ZCOUNT", keys["active"], f"({cursor.judged if court else cursor.tidied}", "+inf")
     checked, merges, proposals = 0, [], []
-    for count, settled in _batches(store, settings, keys, run_id, dry_run, vectors, court):
-        checked += count
+    for settled in _batches(store, settings, keys, run_id, dry_run, vectors, court, Turn()):
+        checked += settled.rows
         named = {
             id
             for pair in (*settled.merges, *((p.row, p.target) for p in settled.proposals))
@@ -89,7 +91,7 @@ def tidy(
             )
             for raised in settled.proposals
         ]
-        if progress and count:
+        if progress and settled.rows:
             progress(checked, total)
     proposals.sort(key=lambda proposal: -proposal.score)
     return TidyReport(
@@ -124,44 +126,80 @@ def _batches(
     dry_run: bool,
     vectors: Vectors | None,
     court: Court | None,
-) -> Iterator[tuple[int, Examined]]:
+    turn: Turn,
+) -> Iterator[Examined]:
     """The cursors move after each batch, so a tidy that is cut short goes on from there.
 
     One cursor is for the rules. The other passes only rows that the models have seen, so those that
     came before a model was installed, or while it was down, are still judged.
+
+    A batch is noted in the store before it is begun. If it ends the process or fails the judge, its rows
+    are taken one at a time, and one that uses up its attempts becomes a dead letter.
     """
-    edits.expire(store, scope)
     models, lease = models_key(vectors, court), settings.lease_seconds
     born, tidied, judged, latest = work.cursor(store, scope, models)
     rehearsal = Rehearsal() if dry_run else None
+    nothing = Examined(0, [], [], False)
 
-    def advance(seq: int, lease: float | None, models: str = "") -> None:
+    def advance(seq: int, lease: float | None, models: str = "", batch: Unfinished | None = None) -> None:
         if not dry_run:
-            work.advance(store, scope, born, seq, lease, models)
+            work.advance(store, scope, born, seq, lease, models, batch)
 
     def claimed() -> AbstractContextManager[None]:
         return renewing(lambda: advance(0, lease), lease)
 
+    def unless_judge_is_down(batch: Unfinished) -> Unfinished:
+        # This comes before the next attempt is counted, so a judge that dies on any pair costs no row.
+        with claimed():
+            if not (court and batch.attempts) or court.answers_control():
+                return batch
+        advance(0, lease, batch=Unfinished())
+        return Unfinished()
+
     while True:
         with claimed():
             if not (
-                index.catch_up(store, scope, 1).has_work or (vectors and vectors.catch_up(store, scope, 1))
+                edits.expire(store, scope, seconds=turn.share)
+                or index.catch_up(store, scope, turn.share).has_work
+                or (vectors and vectors.catch_up(store, scope, turn.share))
             ):
                 break
         advance(0, lease)
-        yield 0, Examined([], [], False)
+        yield nothing
 
+    suspect = Unfinished() if dry_run else unless_judge_is_down(work.unfinished(store, scope))
     whole = court is not None and not court.outage.resting and not (vectors and vectors.resting)
     after = judged if whole else tidied
-    while after < latest and (page := rows.page_ids(store, scope, ("active",), after, BATCH)):
-        after = page[-1][0]
-        with claimed():
-            if vectors and after > latest:
-                vectors.catch_up(store, scope)
+    while page := [
+        row for row in rows.page_ids(store, scope, ("active",), after, turn.rows(court)) if row[0] <= latest
+    ]:
+        (first, first_id), last = page[0], page[-1][0]
+        begun = Unfinished(first, last, 1)
+        if alone := suspect.first <= first <= suspect.last:
+            # The batch was one attempt for each of its rows. Each has at least one more, alone.
+            attempts = max(suspect.attempts if first == suspect.first else 0, 1)
+            page, begun = page[:1], Unfinished(first, suspect.last, attempts + 1)
+        asks = court is not None and not court.outage.resting and not dry_run
+        if begun.attempts > max(settings.max_attempts, 2):
+            work.give_up(store, scope, first_id, run_id)
+            found = Examined(1, [], [], True)
+        else:
+            advance(0, lease, batch=begun)
+            with claimed():
+                ids = [id for _, id in page]
+                found = examine(store, scope, ids, run_id, rehearsal, vectors, court, turn, asks)
+        failed = asks and not found.judged
+        suspect = begun if failed else Unfinished()
+        if found.rows:
+            after = page[found.rows - 1][0]
             embedded = not vectors or vectors.state(store, scope).at.seq >= after
-            found = examine(store, scope, [id for _, id in page], run_id, rehearsal, vectors, court)
-        whole = whole and embedded and found.judged
-        advance(after, lease, models if whole else "")
+            whole = whole and embedded and (found.judged or failed)
+            if alone and after < begun.last:
+                suspect = Unfinished(after + 1, begun.last)
+            advance(after, lease, models if whole else "", suspect)
+        # With no time left, the next turn asks. The task's time limit may be what failed the judge.
+        if failed and turn.left and not (suspect := unless_judge_is_down(suspect)).last:
+            whole = False
+        yield found
         after = after if whole else max(after, tidied)
-        yield len(page), found
-    advance(latest, None, models if whole else "")
+    advance(latest, None, models if whole else "", Unfinished())

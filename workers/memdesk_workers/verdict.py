@@ -17,6 +17,8 @@ _NEAR, _VERY_NEAR = 0.65, 0.85
 _ALIKE, _VERY_ALIKE = 0.45, 0.7
 # With no judge, a pair that the guards pass is proposed from this similarity.
 PROPOSAL_SCORE = 0.9
+# Each test of a pair parses all of the longer text. One kind of test stops at this many characters a row.
+_PARSED_CHARS = 2 * 2**20
 
 
 class Group(NamedTuple):
@@ -27,6 +29,10 @@ class Group(NamedTuple):
 
 
 Groups = Callable[[Subject], Group]
+
+
+class _NoTime(Exception):
+    """The judge would take too long over a pair's groups."""
 
 
 class Nominee(NamedTuple):
@@ -51,7 +57,14 @@ def nominate(row: Subject, candidates: Sequence[Candidate], hearing: Hearing) ->
     return found
 
 
-def decide(row: Subject, candidates: Sequence[Candidate], groups: Groups, hearing: Hearing) -> Verdict:
+def decide(
+    row: Subject,
+    candidates: Sequence[Candidate],
+    groups: Groups,
+    hearing: Hearing,
+    affords: Callable[[int], bool],
+) -> Verdict:
+    """Two groups stay apart unless the caller `affords` the judge the pairs that they need."""
     verdict = Verdict(row.id, _by_rules(row, [c.row for c in candidates if c.row.fp != row.fp], groups))
     ruled = {id for merge in verdict.merges for id in (merge.row, merge.survivor)}
     nominees = [nominee for nominee in nominate(row, candidates, hearing) if nominee.other.id not in ruled]
@@ -64,7 +77,11 @@ def decide(row: Subject, candidates: Sequence[Candidate], groups: Groups, hearin
             # Each plan is checked against the groups as they are now, so the row gathers only one.
             if any(merge.survivor == row.id for merge in verdict.merges):
                 continue
-            if merge := _by_judge(newer, older, found, groups, hearing):
+            try:
+                merge = _by_judge(newer, older, found, groups, hearing, affords)
+            except _NoTime:
+                continue
+            if merge:
                 verdict.merges.append(merge)
             elif action == "merge":
                 proposals.append(PlannedProposal(newer.id, older.id, "merge", "group", 0.8 * score))
@@ -82,7 +99,12 @@ def decide(row: Subject, candidates: Sequence[Candidate], groups: Groups, hearin
 
 
 def _by_rules(row: Subject, others: Sequence[Subject], groups: Groups) -> list[PlannedMerge]:
+    tests = max(_PARSED_CHARS // len(row.text), 1)
+    if tests < len(others):
+        untested = {other.id for other in [o for o in others if o.form.text in row.form.text][tests:]}
+        others = [other for other in others if other.id not in untested]
     found, merges = compare(row.form, [other.form for other in others]), []
+    room = _PARSED_CHARS
     for other in (others[at] for at in found.targets):
         if found.reason == "contained" or row.form.text == other.form.text:
             absorbed, survivor = row, other
@@ -91,7 +113,11 @@ def _by_rules(row: Subject, others: Sequence[Subject], groups: Groups) -> list[P
         else:
             continue
         heads = groups(absorbed).heads
-        if all(_holds(survivor, head) for head in heads):
+        beneath = [head for head in heads if head.fp != absorbed.fp]
+        if (cost := len(beneath) * len(survivor.text)) > room:
+            continue
+        room -= cost
+        if all(_holds(survivor, head) for head in beneath):
             equal = absorbed.form.text == survivor.form.text
             link: Link = "equal" if equal else "contained"
             merges.append(_plan(absorbed, survivor, heads, link, "normalized" if equal else "contained", 1.0))
@@ -99,7 +125,12 @@ def _by_rules(row: Subject, others: Sequence[Subject], groups: Groups) -> list[P
 
 
 def _by_judge(
-    newer: Subject, older: Subject, found: Outcome, groups: Groups, hearing: Hearing
+    newer: Subject,
+    older: Subject,
+    found: Outcome,
+    groups: Groups,
+    hearing: Hearing,
+    affords: Callable[[int], bool],
 ) -> PlannedMerge | None:
     if found.action == "contain":
         shorter, longer = sorted((newer, older), key=lambda subject: len(subject.text))
@@ -108,9 +139,13 @@ def _by_judge(
         return _plan(shorter, longer, heads, "contained", found.reason, found.score) if held else None
 
     def says(actions: set[str], pairs: list[tuple[Subject, Subject]]) -> bool:
+        if sum(max(len(a.text), len(b.text)) for a, b in pairs) > _PARSED_CHARS:
+            return False
         cases = [hearing.case(a.text, b.text) for a, b in pairs if not _holds(a, b)]
         if not all(case.admissible for case in cases):
             return False
+        if not affords(len(hearing.unanswered(cases))):
+            raise _NoTime
         hearing.hear(cases)
         return all(hearing.outcome_so_far(case).action in actions for case in cases)
 

@@ -10,7 +10,7 @@ from memdesk_store.errors import StoreUnavailableError
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
-from memdesk_workers.broker import NO_BACKEND, configuration
+from memdesk_workers.broker import NO_BACKEND, REVIEW_QUEUE, configuration
 
 if TYPE_CHECKING:
     from celery import Celery
@@ -20,24 +20,39 @@ logger = logging.getLogger("memdesk.workers")
 _GATHER_SECONDS = 0.2
 # With no beat to repeat a lost wake-up, its mark holds back the next for this long.
 _MARK_SECONDS = 600
+# What the mark of a wake-up begins with if the end of a turn sent it.
+_AFTER_TURN = "next-"
 
 # A child forked while this thread imports Celery would wait for ever on the import's lock.
 _no_fork = fork_guard()
 
 
-def wake(app: "Celery", store: Store, scope: ScopeKeys, *, again: bool = False, **options: Any) -> None:
-    """Ask for a review, unless that is asked already.
+def wake(
+    app: "Celery",
+    store: Store,
+    scope: ScopeKeys,
+    *,
+    again: bool = False,
+    after_turn: bool = False,
+    **options: Any,
+) -> None:
+    """Ask for a review, unless that is asked already, or one is under way, which then asks when it ends.
 
     While workers are behind, a message for every write would fill the broker and keep sweeps, and every
     quiet scope, waiting behind them. `again` repeats a waiting message, mark and all, in case it was lost.
     """
-    mark, new = work.begin_waking(store, scope, _MARK_SECONDS)
-    if new or again:
+    new = (_AFTER_TURN if after_turn else "") + os.urandom(8).hex()
+    if mark := work.begin_waking(store, scope, new, _MARK_SECONDS, again):
         try:
             app.send_task("memdesk.review", (scope.digest, mark), **options)
         except Exception:
             work.end_waking(store, scope, mark)
             raise
+
+
+def take_wake_up(store: Store, scope: ScopeKeys, mark: str) -> bool:
+    """False for a repeat that has come after the scope had its turn and joined the queue again."""
+    return not (work.end_waking(store, scope, mark).startswith(_AFTER_TURN) and mark)
 
 
 class Waker:
@@ -80,7 +95,7 @@ class Waker:
         scopes, self._scopes = self._scopes, set()
         try:
             # With no worker, messages would only pile up. One that starts later begins with a sweep.
-            if work.worker_running(self._store):
+            if work.worker_running(self._store, REVIEW_QUEUE):
                 app = self._app()
                 with app.connection_for_write() as connection:
                     for scope in list(scopes):

@@ -49,7 +49,9 @@ def worker_command(
 
 
 def beat_command(settings: Settings, schedule: Path | None = None) -> list[str]:
-    kept = ["--scheduler=celery.beat:PersistentScheduler", f"--schedule={schedule}"] if schedule else []
+    kept = (
+        ["--scheduler=memdesk_workers.beat:PersistentScheduler", f"--schedule={schedule}"] if schedule else []
+    )
     return [*_CELERY, "beat", "--loglevel=INFO", *kept]
 
 

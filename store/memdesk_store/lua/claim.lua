@@ -1,5 +1,5 @@
 #!lua
--- include: queue, audit
+-- include: dead
 -- Leases pending rows to a worker and returns their ids. Also notes when the scope is next due.
 local batch, lease_ms, max_attempts = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 
@@ -18,11 +18,7 @@ for _, id in ipairs(call('ZRANGEBYSCORE', K.leases, '-inf', NOW, 'LIMIT', 0, bat
     lease(id)
     break
   end
-  dequeue(id)
-  call('ZADD', K.dead, NOW, id)
-  call('ZADD', S.troubled, 0, SCOPE)
-  count('dropped')
-  audit{action = 'memory.review.ingest', decision = 'drop', reason = 'too_many_attempts', row = id, degraded = true}
+  give_up(id)
 end
 
 if not claimed[1] then

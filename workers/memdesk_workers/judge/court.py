@@ -10,7 +10,7 @@ from memdesk_recall.embedders import name_of
 from memdesk_recall.outage import Outage
 from memdesk_store.errors import ConfigurationError, InvalidInputError
 from memdesk_store.settings import Settings
-from memdesk_workers.judge.interface import JudgeLike, Judgement, Relation, Texts
+from memdesk_workers.judge.interface import CONTROL, JudgeLike, Judgement, Relation, Texts
 from memdesk_workers.judge.local import LocalJudge
 from memdesk_workers.judge.remote import OpenAIJudge
 
@@ -27,6 +27,8 @@ class Court:
         self._compare = compare
         self.name = name_of(judge)
         self.outage = Outage(logger, f"The judge {self.name} failed, so only rules merge for now.")
+        #: What a row cost in the last batch that had this judge, or 0 before the first.
+        self.seconds_a_row = 0.0
 
     @classmethod
     def chosen(cls, settings: Settings, given: JudgeLike | None = None) -> Self | None:
@@ -44,13 +46,29 @@ class Court:
         if self.outage.resting:
             return None
         try:
-            answers = [_checked(answer) for answer in self._compare(list(pairs))]
-            if len(answers) != len(pairs):
-                raise ConfigurationError("It did not give one answer for each pair.")
+            answers = self._ask(pairs)
         except Exception as error:  # noqa: BLE001 - a model may raise anything
             self.outage.failed(error)
             return None
         self.outage.answered()
+        return answers
+
+    def answers_control(self) -> bool:
+        """Asks even a resting judge. If it answers, its last failure lay in the texts, and its rest ends."""
+        try:
+            self._ask([CONTROL])
+        except Exception as error:  # noqa: BLE001 - a model may raise anything
+            if not self.outage.resting:
+                self.outage.failed(error)
+            return False
+        self.outage.answered()
+        self.outage.end_rest()
+        return True
+
+    def _ask(self, pairs: Sequence[Texts]) -> list[Judgement]:
+        answers = [_checked(answer) for answer in self._compare(list(pairs))]
+        if len(answers) != len(pairs):
+            raise ConfigurationError("It did not give one answer for each pair.")
         return answers
 
 

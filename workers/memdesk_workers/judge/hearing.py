@@ -114,10 +114,13 @@ class Hearing:
             self._cases[key] = Case((first, second), self._readings)
         return self._cases[key]
 
+    def unanswered(self, cases: Iterable[Case]) -> list[Texts]:
+        asked = (case.question for case in cases if case.admissible)
+        return [question for question in dict.fromkeys(asked) if question not in self._answers]
+
     def hear(self, cases: Iterable[Case]) -> None:
         """Ask about many cases at once, which is quicker than one by one."""
-        asked = (case.question for case in cases if case.admissible)
-        new = [question for question in dict.fromkeys(asked) if question not in self._answers]
+        new = self.unanswered(cases)
         if new and self._court and self.complete:
             if (answers := self._court.compare(new)) is None:
                 self.complete = False

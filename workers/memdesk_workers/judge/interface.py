@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 Relation: TypeAlias = Literal["same", "unsure", "includes", "contradicts", "different"]
 Texts: TypeAlias = tuple[str, str]
 
+# A judge that cannot answer this pair is down, whatever else it was asked.
+CONTROL = ("The door is open.", "The kettle is new.")
+
 
 class Judgement(NamedTuple):
     """How two texts stand, and how sure of it the judge is, from 0 to 1.

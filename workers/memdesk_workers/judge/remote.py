@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast, get_args
 from memdesk_recall import endpoint
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
-from memdesk_workers.judge.interface import Judgement, Relation, Texts
+from memdesk_workers.judge.interface import CONTROL, Judgement, Relation, Texts
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -25,7 +25,6 @@ different: anything else.
 A wrong "same" hides a fact, so never guess it. Reply with JSON alone, such as {"relation": "different"}."""
 
 _AT_ONCE = 4
-_CONTROL = ("The door is open.", "The kettle is new.")
 
 
 class OpenAIJudge:
@@ -39,7 +38,7 @@ class OpenAIJudge:
         relations = self._ask_all(pairs)
         # A pair that the model will not take stays apart. It must not hold up the tidy for ever, as it
         # would if it counted as an outage.
-        if None in relations and self._ask_all([_CONTROL]) == [None]:
+        if None in relations and self._ask_all([CONTROL]) == [None]:
             raise ConfigurationError("It refused the request, or did not answer with the JSON asked for.")
         return [Judgement(relation or "different") for relation in relations]
 
