@@ -15,7 +15,7 @@ SHARDS = 128
 CONTROL = "memdesk:control"  # hash: format, the gate's switch, the last night that was tidied
 TOKENS = "memdesk:tokens"  # hash: SHA-256 of an HTTP token -> JSON of what it may do
 WORKERS = "memdesk:workers"  # string that expires: a worker is running
-HEARTBEATS = "memdesk:heartbeats"  # hash: a queue, or "beat" -> when its process was last seen
+HEARTBEATS = "memdesk:heartbeats"  # hash: a queue, "beat" or "sweep" -> when it was last seen
 BROKER_PREFIX = "memdesk:broker:"  # Celery's own keys
 
 # Scripts write these as S.<name>.
@@ -65,7 +65,7 @@ SCOPE_KEYS = (
     "row_terms",  # hash: sequence number -> where that row's postings lie
     "lineage",  # string: each row's parent and minute of creation, by sequence number
     "embedders",  # hash: digest of a model's name -> JSON of its name, size and cursor
-    "embedding",  # string that expires: a task to embed is on its way or running
+    "embedding",  # string: when a task to embed was sent, until it ends
     "waking",  # string that expires: the mark of a wake-up that no worker has taken yet
     "reviewing",  # string that expires: the mark of the one task that is reviewing the scope
     "tidying",  # the same for its tidy

@@ -12,7 +12,7 @@ _BATCH = 200
 
 
 def trim_scope(store: Store, scope: ScopeKeys, days: float) -> Iterable[None]:
-    """Yields after each step, so that a worker can leave the rest to its next turn."""
+    """Yields after each step that removed something, so that a worker can begin again in its next turn."""
     cutoff = _cutoff(store, days)
     while store.run("trim_audit", scope, cutoff):
         yield
@@ -49,5 +49,5 @@ def _in_batches(
 ) -> Iterable[None]:
     remaining = iter(items)
     while batch := list(islice(remaining, _BATCH)):
-        store.run(script, scope, *first, *batch)
-        yield
+        if store.run(script, scope, *first, *batch):
+            yield

@@ -35,6 +35,12 @@ def fill(memory):
     memory.revert(ingest("banned", "Omar drives a van.").id)
     memory.forget(ingest("forgotten", "The gate code is 4471.").id)
     ingest("timed", "The lease runs for a century.", ttl=CENTURY)
+    for id in ("first of three", "heir", "inherited"):
+        ingest(id, "The backup ran.", tags=[id])
+    memory.discard("first of three")
+    ingest("part", "Tom owns a van.")
+    ingest("whole", "Tom owns a van. Tom plays chess.")
+    ingest("successor", "Tom has given up chess.", replaces="whole")
     ingest("event", "Mara watered the garden.", dedupe=False)
     ingest("eats", "Mara eats fish.")
     ingest("never", "Mara never eats fish.")

@@ -10,11 +10,12 @@ from memdesk import ErasedError
 from memdesk.cli import main
 from memdesk.langgraph import MemdeskStore
 from memdesk.tokens import Tokens
-from memdesk_store.keys import FORMAT
+from memdesk_store import rows
+from memdesk_store.keys import CONTROL, FORMAT, desk_key, digest, scope_keys
 from tests.formats.views import as_then, view
 from tests.gate.outages import patient
 from tests.support.chats import is_valid, say
-from tests.support.checks import assert_sound
+from tests.support.checks import assert_sound, stored_anywhere
 from tests.support.servers import Server
 
 
@@ -80,3 +81,46 @@ def test_old_desk_files_are_imported(folder, seen, memory, url, monkeypatch):
         main(["desk", "import", str(folder / "desks")])
     then = seen["scopes"]["default"]["desks"]["chat"]["big"]
     assert as_then(memory.desk("chat", create=False).big_desk().model_dump(), then) == then
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    shutil.copy(Path(__file__).parent / "1" / "dump.rdb", tmp_path)
+    with Server(tmp_path) as server, patient(server.url) as memory, server.client() as client:
+        yield memory, client
+
+
+def test_format_1_gains_its_versions_and_loses_the_texts_among_a_desks_answers(format_1):
+    memory, client = format_1
+    scope = scope_keys("default")
+    calls, order = (desk_key(scope, digest("chat"), name) for name in ("calls", "call_order"))
+    client.hset(calls, "old", json.dumps(["0123456789abcdef", ["The PIN is zebra.", 1]]))
+    client.rpush(order, "old")
+    assert memory.forget("ten", dry_run=True).kept == ["nine"]
+    assert not stored_anywhere(client, "zebra")
+    assert (client.hget(CONTROL, "format"), client.hget(scope["meta"], "format")) == (b"2", b"2")
+
+
+def test_format_1_is_read_on_a_server_that_takes_no_writes(format_1):
+    memory, client = format_1
+    client.replicaof("127.0.0.1", client.get_connection_kwargs()["port"])
+    assert memory.get("longer").tags == ["farm", "hobby"]
+    assert client.hget(CONTROL, "format") == b"1"
+
+
+def test_a_large_group_of_format_1_reads_the_same_before_during_and_after_its_migration(memory, client):
+    scope = scope_keys("default")
+    first, *_ = memory.ingest_many({"text": "The job ran.", "tags": [f"t{n // 300}"]} for n in range(900))
+    whole = memory.get(first.id)
+    client.delete(scope["copies"]), client.hdel(scope["meta"], "format")
+    for id, state in client.hgetall(scope["states"]).items():
+        client.hset(
+            scope["states"], id, json.dumps({k: v for k, v in json.loads(state).items() if k != "labels"})
+        )
+    while True:
+        [stored] = rows.read_groups(memory._store, scope, [first.id])
+        assert rows.to_row(memory._store, "default", stored) == whole
+        if not memory._store.run("migrate", scope):
+            break
+    assert (stored.has_unread_copies, memory.get(first.id)) == (True, whole)
+    assert_sound(memory)

@@ -200,3 +200,10 @@ def test_a_group_takes_no_more_distinct_texts_than_the_limit_but_any_number_of_c
     )
     assert [merge_as_synonym(memory, id, first) for id in others] == [True] * (MAX_GROUP_TEXTS - 1) + [False]
     assert memory.ingest("Wording 7").survivor_id == first
+
+
+def test_review_merges_what_came_back_into_a_replacement_that_says_it_again(memory):
+    _, nuts, longer = (each.id for each in memory.ingest_many([PORTO, NUTS, f"{PORTO} {NUTS}"]))
+    new = memory.ingest(f"{BIKES} {NUTS}", replaces=longer)
+    memory.review()
+    assert (memory.get(nuts).merged_into, texts(memory)) == (new.id, [PORTO, f"{BIKES} {NUTS}"])

@@ -7,6 +7,7 @@ import pytest
 from memdesk import ErasedError, NotFoundError
 from memdesk_store import retention
 from memdesk_store.keys import scope_keys
+from memdesk_workers.schedule import begin_night_if_due
 from tests.gate.outages import patient
 from tests.support.checks import assert_sound, dump, texts
 
@@ -78,12 +79,12 @@ def test_stored_rows_lose_their_history_and_nothing_else(trimming):
     assert texts(trimming, "elsewhere") == [PORTO, "Stand-up is at 10."]
 
 
-def test_the_times_of_forgotten_scopes_and_unseen_ids_go_too(memory, client):
+def test_the_times_of_forgotten_scopes_and_unseen_ids_go_with_the_next_night(memory, trimming, client):
     memory.forget_scope("kim")
     with pytest.raises(NotFoundError):
         memory.forget("missing", "lee")
     retention.trim_shards(memory._store, 1)
     assert len(dump(client)) == 2
     age()
-    retention.trim_shards(memory._store, A_MOMENT)
+    begin_night_if_due(trimming._store, trimming.settings)
     assert dump(client) == {}

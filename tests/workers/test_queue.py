@@ -12,6 +12,7 @@ from memdesk_workers.examine import examine
 from memdesk_workers.schedule import begin_night_if_due, sweep_due
 from memdesk_workers.tidy import tidy_for
 from memdesk_workers.turn import BATCH
+from tests.support.checks import end_ttl
 
 SCOPE = scope_keys("default")
 
@@ -105,3 +106,11 @@ def test_a_tidy_that_was_cut_short_resumes_and_a_second_changes_nothing(memory, 
     store.call("HDEL", SCOPE["meta"], "tidied")
     tidy_for(store, Settings(), SCOPE, "run", 600)
     assert (memory.audit(), work.take_due(store, "untidy", 0)) == (audit, [])
+
+
+def test_a_damaged_scope_costs_no_other_its_sweep(memory, client):
+    for scope in ("damaged", "sound"):
+        end_ttl(client, memory.ingest("The code is 4471.", scope, ttl=60).id, scope)
+    client.set(scope_keys("damaged")["states"], "not a hash")
+    assert len(sweep_due(memory._store, memory.settings)) == 2
+    assert not client.exists(scope_keys("sound")["texts"])

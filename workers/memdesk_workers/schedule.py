@@ -1,12 +1,16 @@
 """What is due: the nightly tidy, and scopes with overdue work."""
 
+import logging
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from memdesk_store import upkeep, work
+from memdesk_store import retention, upkeep, work
+from memdesk_store.errors import StoreError, StoreUnavailableError
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
+
+logger = logging.getLogger("memdesk.workers")
 
 # A sweep erases for about this long in one scope, and in all together. The rest is left to their reviews.
 _SCOPE_SECONDS, _SWEEP_SECONDS = 0.05, 1
@@ -18,8 +22,13 @@ def sweep_due(store: Store, settings: Settings) -> list[ScopeKeys]:
     put_off = min(settings.lease_seconds, 3 * settings.sweep_seconds)
     scopes = [ScopeKeys(digest) for digest in work.take_due(store, "due", put_off)]
     for scope in scopes:
-        upkeep.catch_up(store, scope, seconds=min(_SCOPE_SECONDS, _SWEEP_SECONDS / len(scopes)))
-        work.keep_due_for_expiry(store, scope)
+        try:
+            upkeep.catch_up(store, scope, seconds=min(_SCOPE_SECONDS, _SWEEP_SECONDS / len(scopes)))
+            work.keep_due_for_expiry(store, scope)
+        except StoreUnavailableError:
+            raise
+        except StoreError as error:  # A damaged scope must not cost the others their sweep.
+            logger.warning("The scope %s was not swept: %s", scope.digest, error)
     return scopes
 
 
@@ -39,4 +48,6 @@ def begin_night_if_due(store: Store, settings: Settings, now: datetime | None = 
     last = work.last_night(store)
     if last is None or last < night.timestamp():
         work.begin_night(store, night.timestamp(), mark_scopes=last is not None)
+        if settings.retention_days:
+            retention.trim_shards(store, settings.retention_days)
     return f"{night:%Y%m%d}-nightly"

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from memdesk_recall import index
 from memdesk_recall.vectors import Vectors
-from memdesk_store import rows, upkeep, work
+from memdesk_store import retention, rows, upkeep, work
 from memdesk_store.keys import ScopeKeys, digest, scope_keys
 from memdesk_store.models import Merge, Proposal, TidyReport
 from memdesk_store.proposals import in_time_order, proposal_id
@@ -202,4 +202,8 @@ def _batches(
             whole = False
         yield found
         after = after if whole else max(after, tidied)
+    if settings.retention_days and not dry_run:
+        for _ in retention.trim_scope(store, scope, settings.retention_days):
+            advance(0, lease)
+            yield nothing
     advance(latest, None, models if whole else "", Unfinished())
