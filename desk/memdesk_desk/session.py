@@ -198,7 +198,9 @@ class Session:
         }
         revision = os.urandom(8).hex()
         evicted = new.head.evictions - old.head.evictions if new.head.born == old.head.born else 0
-        if committed := self.stored.commit(self._revision, revision, call, changes, preloads, evicted):
+        if committed := self.stored.commit(
+            self._revision, revision, call, changes, preloads, evicted, not old.head.items
+        ):
             self._state, self._revision = new, revision
         return committed
 

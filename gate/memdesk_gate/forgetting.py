@@ -9,7 +9,7 @@ from memdesk_gate.telling import still_telling
 from memdesk_store import erasing, upkeep
 from memdesk_store.erasing import Doomed, Reach
 from memdesk_store.errors import NotFoundError, StoreUnavailableError
-from memdesk_store.keys import scope_keys
+from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import Forgotten
 from memdesk_store.store import Store
 
@@ -22,9 +22,9 @@ def forget(store: Store, intake: Intake, scope: str, id: str, everywhere: bool) 
         except StoreUnavailableError:
             # A full server takes no replay but can still erase, so only a spooled row has to wait. The
             # rows that tell a fact are found by its text, so `everywhere` cannot be left for later.
-            if not everywhere and (erased := intake.spool.forget(scope, id)):
+            if not everywhere and (spooled := intake.spool.forget(scope, id)):
                 intake.replay.follow_all()
-                return Forgotten(erased=erased, kept=[], deferred=True)
+                return Forgotten(erased=spooled, kept=[], deferred=True)
             if everywhere:
                 raise
             undrained = intake.spool.last()
@@ -33,28 +33,24 @@ def forget(store: Store, intake: Intake, scope: str, id: str, everywhere: bool) 
         raise NotFoundError(
             f"There is no memory with id {id} in this scope. If it is waiting in a spool, it will be dropped."
         )
-    kept: list[Doomed] = []
-
-    def further(found: Reach, erased: set[str]) -> list[Doomed]:
-        kept[:] = still_telling(store, keys, found, erased)
-        return kept if everywhere else []
-
+    erased: list[str] = []
     found = erasing.reach(store, keys, id)
-    erased = erasing.forget(store, keys, id, found, further=further)
-    if found.named and not found.named.superseded:
-        intake.spool.drop(scope, undrained, {head.fp for top in found.tops for head in top.group()} - {""})
-    return Forgotten(erased=erased, kept=[] if everywhere else sorted(each.id for each in kept))
+    fps = set() if found.only_history else {head.fp for top in found.tops for head in top.group()}
+    while True:
+        others, last, kept = _plan(store, keys, found, everywhere)
+        ids, left = erasing.erase(store, keys, found, others, last)
+        erased += ids
+        if not left:
+            break
+        found = left
+    intake.spool.drop(scope, undrained, fps - {""})
+    return Forgotten(erased=erased, kept=kept)
 
 
 def preview(store: Store, scope: str, id: str, everywhere: bool) -> Forgotten:
     """What `forget` would answer."""
-    keys = scope_keys(scope)
-    found = _reach(store, scope, id)
-    erased = [each.id for part in erasing.listed(store, keys, found) for each in part]
-    telling = [each.id for each in still_telling(store, keys, found, set(erased))]
-    if everywhere:
-        return Forgotten(erased=telling + erased, kept=[], dry_run=True)
-    return Forgotten(erased=erased, kept=sorted(telling), dry_run=True)
+    others, last, kept = _plan(store, scope_keys(scope), _reach(store, scope, id), everywhere)
+    return Forgotten(erased=[each.id for each in others + last], kept=kept, dry_run=True)
 
 
 def other_texts(store: Store, scope: str, id: str) -> list[str]:
@@ -81,6 +77,15 @@ def discard(store: Store, intake: Intake, scope: str, id: str) -> None:
         intake.replay.drain()
     upkeep.catch_up(store, keys := scope_keys(scope))
     erasing.discard(store, keys, id)
+
+
+def _plan(
+    store: Store, keys: ScopeKeys, found: Reach, everywhere: bool
+) -> tuple[list[Doomed], list[Doomed], list[str]]:
+    """The rows to erase, those to erase last, and the ids to name as kept."""
+    others, last = erasing.listed(store, keys, found)
+    telling = still_telling(store, keys, found, {each.id for each in others + last})
+    return (telling + others, last, []) if everywhere else (others, last, sorted(each.id for each in telling))
 
 
 def _reach(store: Store, scope: str, id: str) -> Reach:

@@ -144,7 +144,7 @@ class Replay:
             taken = self._replay_writes(entries, started)
         # Doubt about the time counts for the writes: a forget is put early, and a write late.
         elif time := self._spool.settle_time(first, self._offset(first, None).earliest(first.moment)):
-            erasing.forget_late(self._store, scope_keys(first.scope), first.id, first.fp, time)
+            erasing.forget_late(self._store, scope_keys(first.scope), first.id, first.fp, first.created, time)
         last = entries[max(taken - 1, 0)].seq
         self._spool.remove_through(last, STUCK_SECONDS if started is None else _CATCH_UP_SECONDS)
         self._replayed = max(self._replayed, last)
@@ -168,7 +168,9 @@ class Replay:
             logger.info("The spooled write %s is not stored, as it was forgotten or has expired.", write.id)
             if outcome.forgotten_at:
                 scope = scope_keys(write.scope)
-                erasing.forget_late(self._store, scope, write.id, entry.fp, float(outcome.forgotten_at))
+                erasing.forget_late(
+                    self._store, scope, write.id, entry.fp, write.created, float(outcome.forgotten_at)
+                )
         elif isinstance(outcome, IdTakenError | ErasedError):
             self._store_under_new_id(write, started)
         return len(outcomes)

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memdesk_gate.ingest import identify
-from memdesk_gate.spool_file import INSERT, STUCK_SECONDS, Fields, SpoolBusyError, SpoolFile, SpoolStuckError
+from memdesk_gate.spool_file import (
+    COLUMNS,
+    INSERT,
+    STUCK_SECONDS,
+    Fields,
+    SpoolBusyError,
+    SpoolFile,
+    SpoolStuckError,
+)
 from memdesk_store import clock
 from memdesk_store.clock import Moment
 from memdesk_store.writes import Write
@@ -30,6 +38,7 @@ class Entry(NamedTuple):
     id: str
     fp: str
     moment: Moment
+    created: int | None
     write: Write | None
     after: float = 0
 
@@ -50,13 +59,14 @@ class Spool:
                 write.id,
                 identify(write.text)[0] if write.dedupe else "",
                 *Moment.at(write.ticks),
+                write.created,
                 write.ttl,
                 json.dumps(asdict(write)),
             )
             for write in writes
         ]
         try:
-            with self._file.transaction(_APPEND_WAIT_SECONDS) as db:
+            with self._file.transaction(_APPEND_WAIT_SECONDS, appends=True) as db:
                 return self._file.insert(db, entries)
         except SpoolBusyError:
             self._file.leave_waiting(entries)
@@ -65,8 +75,8 @@ class Spool:
     def first(self, limit: int, wait: float = STUCK_SECONDS) -> list[Entry]:
         if not self._file.exists():
             return []
-        query = """
-            SELECT seq, store, scope, id, fp, at, boot, ticks, ttl, write, (
+        query = f"""
+            SELECT seq, {COLUMNS}, (
                 SELECT max(time) FROM forgets f
                 WHERE (f.store, f.scope) = (e.store, e.scope) AND f.seq < e.seq
             ) FROM entries e WHERE store = ? ORDER BY seq LIMIT ?
@@ -146,15 +156,15 @@ class Spool:
             f"{mine} AND (id = :id OR fp IN (SELECT fp FROM entries WHERE {mine} AND id = :id AND fp != ''))"
         )
         names = {"store": self._store, "scope": scope, "id": id}
-        with self._file.transaction() as db:
+        with self._file.transaction(appends=True) as db:
             now = Moment.at(clock.ticks())
-            found = db.execute(
-                f"SELECT seq, id, fp FROM entries WHERE {doomed} ORDER BY seq", names
-            ).fetchall()
+            query = f"SELECT seq, id, fp, json_extract(write, '$.created') FROM entries WHERE {doomed}"
+            found = db.execute(f"{query} ORDER BY seq", names).fetchall()
             # By number: a DELETE with that condition may lose the named row before it looks for the copies.
-            db.executemany("DELETE FROM entries WHERE seq = ?", [(seq,) for seq, _, _ in found])
-            db.executemany(INSERT, [Fields(self._store, scope, each, fp, *now) for _, each, fp in found])
-        return [each for _, each, _ in found]
+            db.executemany("DELETE FROM entries WHERE seq = ?", [row[:1] for row in found])
+            forgets = [Fields(self._store, scope, each, fp, *now, created) for _, each, fp, created in found]
+            db.executemany(INSERT, forgets)
+        return [forget.id for forget in forgets]
 
     def drop(self, scope: str, through: int, fps: Collection[str] | None = None) -> None:
         """Remove a scope's entries up to a number: all, or the writes with these fingerprints."""
@@ -191,4 +201,4 @@ def _entry(fields: Fields, seq: int, after: float) -> Entry:
         given.pop("spooled_at", None)  # Format 1 has it, always empty.
         write = Write(**given)
     moment = Moment(fields.at, fields.boot, fields.ticks)
-    return Entry(seq, fields.scope, fields.id, fields.fp, moment, write, after)
+    return Entry(seq, fields.scope, fields.id, fields.fp, moment, fields.created, write, after)

@@ -7,7 +7,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from time import monotonic, sleep, time
 from typing import NamedTuple
@@ -28,6 +28,7 @@ _MIGRATIONS = (
     ALTER TABLE entries ADD COLUMN boot TEXT NOT NULL DEFAULT '';
     ALTER TABLE entries ADD COLUMN ticks INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE entries ADD COLUMN ttl REAL;
+    ALTER TABLE entries ADD COLUMN created INTEGER;
     UPDATE entries SET ttl = json_extract(write, '$.ttl') WHERE json_extract(write, '$.ttl') IS NOT NULL;
     CREATE TABLE forgets (
         seq INTEGER PRIMARY KEY, store TEXT NOT NULL, scope TEXT NOT NULL, time REAL NOT NULL
@@ -36,7 +37,8 @@ _MIGRATIONS = (
 )
 FORMAT = len(_MIGRATIONS)
 
-INSERT = "INSERT INTO entries (store, scope, id, fp, at, boot, ticks, ttl, write) VALUES (?,?,?,?,?,?,?,?,?)"
+COLUMNS = "store, scope, id, fp, at, boot, ticks, created, ttl, write"
+INSERT = f"INSERT INTO entries ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 # A process that has kept the lock for this long is taken to be suspended, and is not waited for again.
 STUCK_SECONDS = 2
@@ -59,6 +61,7 @@ class Fields(NamedTuple):
     at: int
     boot: str
     ticks: int
+    created: int | None
     ttl: float | None = None
     write: str | None = None
 
@@ -80,8 +83,14 @@ class SpoolFile:
         return os.access(self._path, os.F_OK) or bool(self._side_files(".waiting"))
 
     @contextmanager
-    def transaction(self, wait: float = STUCK_SECONDS) -> Iterator[sqlite3.Connection]:
-        """One transaction on a connection of its own, which makes it safe across threads and forks."""
+    def transaction(
+        self, wait: float = STUCK_SECONDS, *, appends: bool = False
+    ) -> Iterator[sqlite3.Connection]:
+        """One transaction on a connection of its own, which makes it safe across threads and forks.
+
+        One that `appends` must come after the waiting entries. Any other goes on if they cannot be taken
+        in, as it may be the replay that makes room for them.
+        """
         with self._explained(), ExitStack() as stack:
             self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._lock(stack, wait)
@@ -92,7 +101,8 @@ class SpoolFile:
             # With no write-ahead log and secure_delete, an entry that is gone leaves no text behind.
             db.executescript("PRAGMA journal_mode=TRUNCATE; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON")
             self._migrate(db)
-            self._take_in_waiting(db)
+            with nullcontext() if appends else suppress(OSError, sqlite3.OperationalError):
+                self._take_in_waiting(db)
             with db:
                 yield db
 
@@ -176,7 +186,7 @@ class SpoolFile:
         """A crash between the two steps enters a write twice, which its id makes harmless."""
         if waiting := list(self.waiting()):
             with db:
-                db.executemany(INSERT, [entry for _, entries in waiting for entry in entries])
+                self.insert(db, [entry for _, entries in waiting for entry in entries])
             for path, _ in waiting:
                 path.unlink(missing_ok=True)
         # Its writer was killed before it could give a receipt.

@@ -10,6 +10,7 @@ from ssl import SSLCertVerificationError
 from time import monotonic
 from typing import Any
 
+import hiredis
 import redis
 from redis import exceptions
 from redis.backoff import NoBackoff
@@ -26,6 +27,8 @@ from memdesk_store.errors import (
 
 Argument = str | bytes | int | float
 Command = Sequence[Argument]
+
+_pack: Callable[[Any], bytes] = hiredis.pack_command
 
 _REFUSED = (exceptions.AuthenticationError, exceptions.AuthorizationError, exceptions.NoPermissionError)
 _AWAY = (
@@ -107,10 +110,9 @@ class Connections:
             self._connect(connection, deadline)
             sent = True
             connection.update_current_socket_timeout(_remaining(deadline))
-            if len(commands) == 1:
-                connection.send_command(*commands[0], check_health=False)
-            else:
-                connection.send_packed_command(connection.pack_commands(commands), check_health=False)
+            # The driver's own packing checks each argument in Python, which is a twentieth of a write.
+            packed = b"".join([_pack(tuple(command)) for command in commands])
+            connection.send_packed_command([packed], check_health=False)
             for _ in commands:
                 if replies:
                     connection.update_current_socket_timeout(_remaining(deadline))

@@ -11,7 +11,7 @@ from memdesk_store.keys import ScopeKeys, desk_key, digest, scope_keys
 from memdesk_store.store import Store
 
 _PAGE = 200
-# A new desk with more changes than this, such as a restored one, is written in parts.
+# An empty desk that gets more changes than this, as from a restore or a whole history, is written in parts.
 _MOST_CHANGES = 2_000
 _STAGED = ("catalogue", "originals", "slots")
 _STAGE_BYTES = 1_000_000
@@ -78,10 +78,11 @@ class DeskStore:
         changes: Sequence[Change],
         preloads: Mapping[str, str],
         evicted: int,
+        was_empty: bool,
     ) -> bool:
         """A change is a hash, a field and a value, empty to clear a slot. `preloads` maps refs to ids."""
         staged: dict[str, bool] = {}
-        if not expected and len(changes) > _MOST_CHANGES:
+        if was_empty and len(changes) > _MOST_CHANGES:
             staged = {name: True for name, _, _ in changes if name in _STAGED}
             if not all(self._stage(name, revision, changes) for name in staged):
                 return False

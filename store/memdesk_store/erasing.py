@@ -3,7 +3,8 @@
 A forget may reach any number of rows, so what goes is worked out here by reading, and erased in short steps.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from memdesk_store import rows, upkeep
@@ -15,10 +16,15 @@ _BATCH = 200
 
 
 class Reach(NamedTuple):
-    """What a forget erases: each of the `tops`, read with its heads, and all beneath it."""
+    """What a forget erases: each of the `tops`, read with its heads, and all beneath it.
 
+    `only_history` means that the row `id` is superseded, or was when the forget began.
+    """
+
+    id: str
     named: Stored | None
     tops: list[Stored]
+    only_history: bool
 
     @property
     def equals(self) -> list[Stored]:
@@ -33,23 +39,24 @@ class Doomed(NamedTuple):
     top: str
 
 
-def reach(store: Store, scope: ScopeKeys, id: str, fps: Iterable[str] = ()) -> Reach:
+def reach(
+    store: Store, scope: ScopeKeys, id: str, fps: Iterable[str] = (), only_history: bool = False
+) -> Reach:
     """The named row's group, and equal rows outside it: history, and writes that the gate did not judge.
 
-    If the row is not stored, rows with these fingerprints stand in for it.
+    Rows with these fingerprints count as equal too, as the row itself may be gone or never have arrived.
     """
     named = next(iter(rows.read(store, scope, [id], text=False)), None)
-    only_history = named is not None and named.superseded
+    only_history = named.superseded if named else only_history
     tops: dict[str, Stored] = {}
-    searched = {""}
-    ids, wanted = ([id], set()) if named else ([], set(fps))
+    ids, wanted, searched = [id], set(fps), {""}
     while True:
         new = {row.top_id: None for row in rows.read(store, scope, ids, text=False) if row.top_id not in tops}
         for top in rows.read_heads(store, scope, list(new)):
             tops[top.id] = top
             wanted.update(head.fp for head in top.equivalents())
         if wanted <= searched:
-            return Reach(named, list(tops.values()))
+            return Reach(id, named, list(tops.values()), only_history)
         ids = []
         for fp in sorted(wanted - searched):
             ids += rows.holders(store, scope, fp, live=False)
@@ -70,9 +77,10 @@ def members(store: Store, scope: ScopeKeys, top: Stored, heads: Sequence[Stored]
 def listed(store: Store, scope: ScopeKeys, found: Reach) -> tuple[list[Doomed], list[Doomed]]:
     """Every row that the forget reaches: the others, and then the named row with those above it.
 
-    A forget that an outage cuts short is made again by that id, so it must go last.
+    A forget that an outage cuts short is made again by that id, so it must go last, and each group
+    must go before the one through which it was found.
     """
-    doomed = {each.id: each for top in found.tops for each in members(store, scope, top, top.group())}
+    doomed = {each.id: each for top in found.tops[::-1] for each in members(store, scope, top, top.group())}
     heads = {head.id: head for top in found.tops for head in top.group()}
     last, row = [], found.named
     while row and row.id in doomed:
@@ -86,33 +94,46 @@ def is_stored(store: Store, scope: ScopeKeys, id: str) -> bool:
     return bool(store.run("forget_begin", scope, id))
 
 
-def forget(
+def erase(
     store: Store,
     scope: ScopeKeys,
-    id: str,
     found: Reach,
+    others: list[Doomed],
+    last: list[Doomed],
     before: float | None = None,
-    further: Callable[[Reach, set[str]], Iterable[Doomed]] = lambda found, ids: (),
-) -> list[str]:
-    """Erase what `found` reaches, and return the ids. `further` names rows to erase besides.
+) -> tuple[list[str], Reach | None]:
+    """Returns the ids erased and, if a group has changed since the rows were listed, what is still to go.
 
-    With `before`, in milliseconds on the server's clock, rows that were said later are spared.
+    With `before`, in milliseconds on the server's clock, rows but the named one are spared if said later.
     """
-    erased: list[str] = []
-    fps = {head.fp for head in found.equals}
-    while True:
-        others, last = listed(store, scope, found)
-        others[:0] = further(found, {each.id for each in (*others, *last)})
-        if _erase(store, scope, id, others, last, before, erased):
-            upkeep.catch_up(store, scope)
-            return erased
-        found = reach(store, scope, id, fps)
+    time, at, erased = "" if before is None else f"{before:.3f}", 0, []
+    while at < len(others) + len(last):
+        batch = others[at : at + _BATCH]
+        apart = len(batch)
+        if at + _BATCH >= len(others):
+            batch += last
+        done, moved, ids = store.run("forget", scope, found.id, time, apart, *chain.from_iterable(batch))
+        erased += ids
+        if moved:
+            fps = {head.fp for head in found.equals}
+            return erased, reach(store, scope, found.id, fps, found.only_history)
+        at += done
+    upkeep.catch_up(store, scope)
+    return erased, None
 
 
-def forget_late(store: Store, scope: ScopeKeys, id: str, fp: str, time: float) -> None:
-    """Carry out a forget that was asked for at an earlier time. Its row may never have arrived."""
+def forget_late(store: Store, scope: ScopeKeys, id: str, fp: str, created: int | None, time: float) -> None:
+    """Carry out a forget of an earlier time, given the id, fingerprint and `created` of the write it named.
+
+    That write may have arrived after the forget, or never. So may another one with its id.
+    """
     store.run("forget_begin", scope, id, fp, f"{time:.3f}")
-    forget(store, scope, id, reach(store, scope, id, [fp]), time)
+    for row in rows.read(store, scope, [id], text=False):
+        if created not in (None, int(row.state["created"])) and row.said > time:
+            id = ""
+    found: Reach | None = reach(store, scope, id, [fp])
+    while found:
+        _, found = erase(store, scope, found, *listed(store, scope, found), time)
 
 
 def discard(store: Store, scope: ScopeKeys, id: str) -> None:
@@ -124,29 +145,3 @@ def forget_scope(store: Store, scope: ScopeKeys) -> int:
     while (count := store.run("wipe", scope, *(scope[name] for name in SCOPE_KEYS))) is None:
         pass
     return int(count)
-
-
-def _erase(
-    store: Store,
-    scope: ScopeKeys,
-    id: str,
-    others: list[Doomed],
-    last: list[Doomed],
-    before: float | None,
-    erased: list[str],
-) -> bool:
-    """Adds the ids that go to `erased`. False if a group has changed since the rows were listed."""
-    time, at = "" if before is None else f"{before:.3f}", 0
-    while at < len(others) + len(last):
-        batch = others[at : at + _BATCH]
-        apart = len(batch)
-        if at + _BATCH >= len(others):
-            batch += last
-        done, moved, ids = store.run(
-            "forget", scope, id, time, apart, *(part for each in batch for part in each)
-        )
-        erased += ids
-        if moved:
-            return False
-        at += done
-    return True

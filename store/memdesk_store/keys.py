@@ -71,6 +71,7 @@ SCOPE_KEYS = (
     "tidying",  # the same for its tidy
     "awaiting",  # lexical set: parent that a restore has yet to reach, child
     "desks",  # hash: digest -> session
+    "staging",  # hash that expires: digests of desks whose items are being staged
     "preloads",  # lexical set: id, desk that holds it, ref there
     "unloading",  # lexical set: erased ids that some desks still hold
 )

@@ -73,6 +73,11 @@ class Stored:
         return bool(self.state["status"] == "superseded")
 
     @property
+    def said(self) -> float:
+        """When it was written, in milliseconds on the server's clock."""
+        return float(self.state.get("said") or self.state["audit"].partition("-")[0])
+
+    @property
     def is_copy(self) -> bool:
         return self.state.get("link") == "copy"
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from memdesk_store import keys, limits
 
 _INCLUDE = re.compile(r"^-- include: (.+)$", re.MULTILINE)
+_FUNCTION = re.compile(r"^local function (\w+).*?^end$", re.MULTILINE | re.DOTALL)
+_COMMENT = re.compile(r"^ *--.*\n", re.MULTILINE)
 
 # KEYS[1] is the scope's prefix. All keys below are in its slot.
 _PRELUDE = f"""
@@ -38,6 +40,15 @@ def _libraries(source: str, found: dict[str, str]) -> dict[str, str]:
     return found
 
 
+def _without_unused(code: str) -> str:
+    """Lua makes every function and key name anew at each call, which a write would otherwise pay for."""
+    code = _COMMENT.sub("", code)
+    for function in reversed(list(_FUNCTION.finditer(code))):
+        if not re.search(rf"\b{function[1]}\b", code[function.end() :]):
+            code = code[: function.start()] + code[function.end() :]
+    return code
+
+
 def _key_table(table: str, prefix: str, known: tuple[str, ...], code: str) -> str:
     used = sorted(set(re.findall(rf"\b{table}\.(\w+)", code)))
     if unknown := set(used).difference(known):
@@ -49,7 +60,7 @@ def _key_table(table: str, prefix: str, known: tuple[str, ...], code: str) -> st
 def script(name: str) -> Script:
     # The "#!lua" line makes a full or read-only server refuse the script before its first write.
     shebang, _, body = _read(name).partition("\n")
-    code = "\n".join([*_libraries(body, {}).values(), body])
+    code = _without_unused("\n".join([*_libraries(body, {}).values(), body]))
     source = (
         shebang
         + _PRELUDE

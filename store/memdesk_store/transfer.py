@@ -1,6 +1,7 @@
 """The reads and writes that only export and restore need."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from pydantic_core import to_json
@@ -26,6 +27,14 @@ def bans(store: Store, scope: ScopeKeys) -> Iterator[tuple[str, str]]:
 def forgotten(store: Store, scope: ScopeKeys) -> list[tuple[str, str]]:
     """Each forgotten id with its first audit entry."""
     return sorted({id: mark.partition(" ")[0] for id, mark in store.scan("HSCAN", scope["erased"])}.items())
+
+
+def erased_versions(store: Store, scope: ScopeKeys) -> Iterator[list[str]]:
+    """The links to earlier versions that no row's state holds any more."""
+    links = (link.split("\n") for link in store.starting(scope["versions"], ""))
+    while page := list(islice(links, 500)):
+        erased = set(missing_among(store, scope, [earlier for _, earlier in page]))
+        yield from (link for link in page if link[1] in erased)
 
 
 def erasure_mark(store: Store, scope: ScopeKeys) -> tuple[object, ...]:
@@ -86,6 +95,10 @@ def put_rows(
 
 def put_bans(store: Store, scope: ScopeKeys, bans: Sequence[tuple[str, str]]) -> None:
     store.pipeline([("ZADD", scope["bans"], 0, f"{a}\n{b}", 0, f"{b}\n{a}") for a, b in bans])
+
+
+def put_versions(store: Store, scope: ScopeKeys, links: Sequence[tuple[str, str]]) -> None:
+    store.pipeline([("ZADD", scope["versions"], 0, f"{row}\n{earlier}") for row, earlier in links])
 
 
 def put_forgotten(store: Store, scope: ScopeKeys, ids: Sequence[tuple[str, str, bool]]) -> None:

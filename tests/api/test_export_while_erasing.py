@@ -69,3 +69,13 @@ def test_an_export_erases_no_row_that_it_did_not_carry(filled, client):
     filled.restore(records)
     assert filled.get("secret", "kim").text == "Another store's note."
     assert "secret" not in [record["id"] for record in filled.export() if record.get("type") == "forgotten"]
+
+
+def test_an_export_does_not_take_back_an_equal_write_that_was_made_since(memory):
+    record = {"text": BEES, "id": "bees", "created_at": "2020-01-01T00:00Z"}
+    memory.ingest_many([record])
+    records = exported(
+        memory, lambda record: record.get("id") == "bees", lambda _: memory.forget_scope("default")
+    )
+    memory.ingest_many([record])
+    assert (memory.restore(records).already_present, texts(memory)) == (1, [BEES])

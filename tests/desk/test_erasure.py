@@ -79,3 +79,10 @@ DAMAGE = {
 def test_damage_is_named_without_its_text(memory, client, desk, fault):
     DAMAGE[fault](client)
     assert violations(memory._store, "default", "chat") == [f"on the desk 'chat', {fault}"]
+
+
+def test_forgetting_a_scope_erases_what_a_killed_restore_had_staged(memory, client):
+    memory._store.run("desk_stage", K, digest("chat"), "originals", "revision", 1, "r1", "The PIN is zebra.")
+    assert stored_anywhere(client, "zebra")
+    memory.forget_scope("default")
+    assert not stored_anywhere(client, "zebra")

@@ -8,6 +8,7 @@ import pytest
 
 from memdesk import NotFoundError
 from memdesk_store import clock
+from memdesk_store.keys import scope_keys
 from tests.gate.outages import eventually, patient, proxy
 from tests.gate.test_spool import on_disk, spool_while_away
 from tests.support.checks import assert_sound, end_ttl, stored_anywhere, texts
@@ -208,3 +209,34 @@ def test_a_forget_on_a_full_server_takes_the_equal_text_out_of_the_spool(server,
         assert b"shellfish" not in on_disk(tmp_path / "home")
         client.config_set("maxmemory", 0)
     assert texts(here, status=None) == [OTHER]
+
+
+def test_a_forget_that_waited_spares_a_later_write_under_the_same_id(server, here, there):
+    here.ingest(FACT)
+    server.kill()
+    with patient(server.url, home=there) as memory:
+        memory.forget(memory.ingest(FACT, id="note").id)
+    server.start()
+    here.ingest(OTHER, id="note")
+    replay(server, there)
+    assert texts(here, status=None) == [OTHER]
+
+
+def test_a_retry_of_a_write_forgotten_in_the_same_outage_stays_out(server, here):
+    server.kill()
+    here.forget(here.ingest(FACT, id="note").id)
+    here.ingest(FACT, id="note")
+    server.start()
+    assert texts(here, status=None) == []
+
+
+@pytest.mark.parametrize(("text", "stored"), [(FACT, False), (OTHER, True)])
+def test_a_tombstone_of_format_1_keeps_out_only_its_own_text(server, here, there, text, stored):
+    here.forget(here.ingest(OTHER).id)
+    time.sleep(0.05)
+    here.forget(here.ingest(FACT, id="note").id)
+    with server.client() as client:
+        client.hset(scope_keys("default")["erased"], "note", "1000-0")
+    spool_while_away(server, {"text": text, "id": "note"}, home=there)
+    replay(server, there)
+    assert texts(here) == [text] * stored

@@ -112,6 +112,14 @@ def no_version_whose_replacement_was_undone(memory):
     return new, []
 
 
+def no_version_before_an_heir_whose_replacement_was_undone(memory):
+    _, middle = chain(memory, "User lives in Faro.", "User lives in Braga.")
+    memory.ingest("User lives in Braga.")
+    new = memory.ingest(PORTO, replaces=middle).id
+    memory.discard(middle), memory.revert(new)
+    return new, []
+
+
 def no_later_version(memory):
     return chain(memory, PORTO, "User lives in Faro.")[0], []
 
@@ -139,6 +147,7 @@ CASES = [
     versions_before_one_that_is_erased,
     the_version_that_an_erased_equal_replaced,
     no_version_whose_replacement_was_undone,
+    no_version_before_an_heir_whose_replacement_was_undone,
     no_later_version,
     no_row_that_only_shares_its_words,
 ]
@@ -148,6 +157,8 @@ CASES = [
 @pytest.mark.parametrize("case", CASES)
 def test_what_still_tells_the_fact_is_foreseen_and_named_or_erased(memory, case, everywhere):
     fact, telling = case(memory)
+    memory.restore(memory.export("default"), "restored")
+    assert memory.forget(fact, "restored", dry_run=True).kept == sorted(telling)
     before = {row.id for row in memory.rows(status=None)}
     foreseen = memory.forget(fact, everywhere=everywhere, dry_run=True)
     result = memory.forget(fact, everywhere=everywhere)
@@ -200,16 +211,28 @@ def test_everywhere_is_refused_in_an_outage_and_leaves_the_spool_as_it_is(server
         assert memory.spooled() == 1
 
 
-def test_a_row_that_is_reverted_while_a_forget_is_being_planned_is_spared(memory):
-    nuts, longer = ids(memory, NUTS, f"{PORTO} {NUTS}")
+def before_the_erasing(memory, change):
     run = memory._store.run
 
-    def revert_first(script, *arguments, **options):
+    def change_first(script, *arguments, **options):
         if script == "forget":
             del memory._store.run
-            memory.revert(nuts)
+            change()
         return run(script, *arguments, **options)
 
-    memory._store.run = revert_first
+    memory._store.run = change_first
+
+
+def test_a_row_that_is_reverted_while_a_forget_is_being_planned_is_spared(memory):
+    nuts, longer = ids(memory, NUTS, f"{PORTO} {NUTS}")
+    before_the_erasing(memory, lambda: memory.revert(nuts))
     assert memory.forget(longer).erased == [longer]
     assert texts(memory) == [NUTS]
+
+
+def test_todays_fact_is_spared_if_the_history_being_forgotten_goes_meanwhile(memory):
+    old, copy = ids(memory, PORTO, PORTO)
+    today = memory.ingest(PORTO, replaces=memory.ingest(BIKES, replaces=old).id).id
+    before_the_erasing(memory, lambda: memory.discard(old))
+    result = memory.forget(old)
+    assert (result.erased, result.kept) == ([copy], [today])

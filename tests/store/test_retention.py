@@ -88,3 +88,12 @@ def test_the_times_of_forgotten_scopes_and_unseen_ids_go_with_the_next_night(mem
     age()
     begin_night_if_due(trimming._store, trimming.settings)
     assert dump(client) == {}
+
+
+def test_a_tombstone_from_an_export_is_kept_for_the_period(memory):
+    memory.forget(memory.ingest(PORTO, "source", id="gone").id, "source")
+    memory.ingest(FARO)
+    memory.restore(memory.export("source"), "default")
+    list(retention.trim_scope(memory._store, scope_keys("default"), 90))
+    with pytest.raises(ErasedError):
+        memory.ingest(PORTO, id="gone")

@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memdesk import StoreUnavailableError
+from memdesk_store.keyed import stem_for
 from memdesk_store.keys import scope_keys
 from tests.support.chats import say
-from tests.support.checks import assert_sound, end_ttl, stored_anywhere
+from tests.support.checks import assert_sound, end_ttl, merge_as_synonym, stored_anywhere
 
 DONE, FAILED = "The deploy finished without errors.", "The deploy failed."
 # Both are past what one script takes on. The number of commands stands in for its time.
@@ -87,6 +88,21 @@ def forget_a_chain(memory, client, scope, size):
     assert len(memory.forget(f"r{size // 2}", scope, everywhere=True).erased) == size // 2 + 1
 
 
+def erase_the_versions_of_a_key(memory, client, scope, size):
+    ids = [f"{stem_for('key')}{n:024x}" for n in range(size // 3)]
+    memory.ingest_many(({"text": DONE, "id": id, "dedupe": False} for id in ids), scope)
+    yield
+    memory.discard(ids[-1], scope)
+    assert memory.stats(scope).rows.total == 0
+
+
+def fit_a_whole_history(memory, client, scope, size):
+    desk = memory.desk("chat", 2000, scope)
+    yield
+    desk.fit([say(("user", "assistant")[n % 2], f"Turn {n}") for n in range(2 * size)])
+    assert desk.read(f"r{size}").endswith(f"Turn {size - 1}")
+
+
 def restore_and_delete_a_desk(memory, client, scope, size):
     memory.desk("chat", 2000, scope).append(
         *(say(("user", "assistant")[n % 2], f"Turn {n}") for n in range(2 * size))
@@ -118,6 +134,8 @@ def erase_across_desks(memory, client, scope, size):
         forget,
         restore_with_a_late_survivor,
         forget_a_chain,
+        erase_the_versions_of_a_key,
+        fit_a_whole_history,
         restore_and_delete_a_desk,
         pytest.param(erase_across_desks, marks=pytest.mark.slow),
     ],
@@ -190,8 +208,12 @@ def test_a_replacement_is_whole_at_once_though_its_copies_are_listed_later(memor
 
 
 def test_a_forget_that_is_cut_short_can_be_made_again_by_the_same_id(memory):
+    """The large group is history, and is found only through a rewording of the named row."""
     group(memory, "default", 700)
-    named, run, calls = memory.ingest(DONE).id, memory._store.run, []
+    memory.discard(memory.ingest(FAILED, replaces="first").id)
+    named, reworded = (each.id for each in memory.ingest_many(["The release went through.", DONE]))
+    assert merge_as_synonym(memory, reworded, named)
+    run, calls = memory._store.run, []
 
     def failing(script, *arguments, **options):
         calls.append(script)

@@ -62,6 +62,8 @@ def _scope(store: Store, scope: str, keys: ScopeKeys) -> Iterator[Line]:
         yield format.BanLine(scope=scope, fingerprints=pair)
     for id, audit_id in transfer.forgotten(store, keys):
         yield format.ForgottenLine(scope=scope, id=id, audit_id=audit_id or None)
+    for row_id, earlier_id in transfer.erased_versions(store, keys):
+        yield format.VersionLine(scope=scope, row_id=row_id, earlier_id=earlier_id)
     for proposal in proposals.as_stored(store, keys):
         yield format.ProposalLine(scope=scope, **proposal.model_dump(exclude={"id", "text", "target_text"}))
     for session in desks.sessions(store, keys):

@@ -91,6 +91,14 @@ class ForgottenLine(InScope):
     audit_id: EntryId | None = None
 
 
+class VersionLine(InScope):
+    """An erased row that `row_id` replaced or took over from, through which earlier versions are found."""
+
+    type: Literal["version"] = "version"
+    row_id: Id
+    earlier_id: Id
+
+
 class ProposalLine(InScope):
     type: Literal["proposal"] = "proposal"
     kind: Literal["merge", "replace"]
@@ -122,7 +130,15 @@ class EndLine(Model):
 
 
 ScopedLine = (
-    ScopeLine | AuditLine | RowLine | BanLine | ForgottenLine | ProposalLine | DeskLine | DeletedDeskLine
+    ScopeLine
+    | AuditLine
+    | RowLine
+    | BanLine
+    | ForgottenLine
+    | VersionLine
+    | ProposalLine
+    | DeskLine
+    | DeletedDeskLine
 )
 Line = ScopedLine | EndLine
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])

@@ -59,6 +59,8 @@ class _Restore:
                 self._put_rows(scope, batch)
             case format.BanLine():
                 transfer.put_bans(store, keys, [line.fingerprints for line in lines])
+            case format.VersionLine():
+                transfer.put_versions(store, keys, [(line.row_id, line.earlier_id) for line in lines])
             case format.ForgottenLine():
                 ids = [
                     (line.id, line.audit_id or "", self._take_back(scope, "row", line.id)) for line in lines
@@ -103,6 +105,8 @@ class _Restore:
                 self._fail(
                     position, ConflictError(f"The id {line.id} is used by a memory with other content.")
                 )
+            elif outcome == "equal":  # It is not the export's to take back.
+                self.counts["already_present"] += 1
             else:
                 self._count(scope, "row", line.id, _COUNTED_AS[outcome])
 

@@ -20,6 +20,7 @@ for name in pairs(plan.staged) do
   call('RENAME', desk_key(desk, 'staged:' .. name), desk_key(desk, name))
   call('PERSIST', desk_key(desk, name))
   call('HDEL', desk_key(desk, name), '')
+  call('HDEL', K.staging, desk)
 end
 if plan.expected == '' then
   call('HSET', S.scopes, SCOPE, plan.scope)

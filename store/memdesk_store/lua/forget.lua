@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- include: erase
--- Erases the first rows of a list that forgetting.py has worked out. Returns {how many it got through,
+-- Erases the first rows of a list that erasing.py has worked out. Returns {how many it got through,
 -- whether the next has left its group since, the ids erased}.
 -- ARGV: the id that the caller named; the time of a forget that waited in a spool, else ''; the position
 -- from which the rows must go in one step; then each row's id, and that of the row that it was beneath.

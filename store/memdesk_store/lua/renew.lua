@@ -4,10 +4,5 @@
 -- ARGV: each row's id, and its TTL in milliseconds.
 for at = 1, #ARGV, 2 do
   local row = load(ARGV[at])
-  if row and row.expires and row.expires > NOW then
-    row.expires = NOW + tonumber(ARGV[at + 1])
-    save(row)
-    call('ZADD', K.expiry, row.expires, row.id)
-    due_at(row.expires)
-  end
+  if row and row.expires and row.expires > NOW then expire_at(row, NOW + tonumber(ARGV[at + 1])) end
 end

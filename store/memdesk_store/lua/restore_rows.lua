@@ -2,7 +2,7 @@
 -- include: groups, audit
 -- Stores exported rows as they were, without the gate. A row that is already here is left as it is.
 -- Returns {whether rows still wait for the last one taken, which must then be sent again; 'restored',
--- 'present', 'erased' or 'taken' for each row taken}.
+-- 'present', 'equal' (another write with the same content), 'erased' or 'taken' for each row taken}.
 -- ARGV: '1' if the scope held rows before the restore; then each row's JSON, its text and its attributes.
 local mixing = ARGV[1] == '1'
 
@@ -44,19 +44,27 @@ local function adopt_waiting(parent_id)
   return #members < limit
 end
 
-local function first_entry(given)
-  local entry = given.audit and call('XRANGE', K.audit, given.audit, given.audit)[1]
+local function field_of(entry_id, name)
+  local entry = call('XRANGE', K.audit, entry_id, entry_id)[1]
   for at = 1, entry and #entry[2] or 0, 2 do
-    if entry[2][at] == 'row' and entry[2][at + 1] == given.row.id then return given.audit end
+    if entry[2][at] == name then return entry[2][at + 1] end
   end
+end
+
+local function first_entry(given)
+  if given.audit and field_of(given.audit, 'row') == given.row.id then return given.audit end
   return audit{action = 'memory.restore', decision = 'create', reason = 'restored', row = given.row.id, first = true}
 end
 
 local function restore(given, text, attributes)
   local row, place = given.row, given.place
-  if call('HEXISTS', K.states, row.id) == 1 then
-    local same = call('HGET', K.texts, row.id) == text and (call('HGET', K.attributes, row.id) or '') == attributes
-    return same and 'present' or 'taken'
+  local stored = load(row.id)
+  if stored then
+    if call('HGET', K.texts, row.id) ~= text or (call('HGET', K.attributes, row.id) or '') ~= attributes then
+      return 'taken'
+    end
+    local restored = stored.audit == given.audit or field_of(stored.audit, 'action') == 'memory.restore'
+    return restored and stored.created == row.created and 'present' or 'equal'
   end
   if call('HEXISTS', K.erased, row.id) == 1 then return 'erased' end
 
@@ -85,7 +93,7 @@ for at = 2, #ARGV, 3 do
   local given = cjson.decode(ARGV[at])
   local outcome = restore(given, ARGV[at + 1], ARGV[at + 2])
   outcomes[#outcomes + 1] = outcome
-  if (outcome == 'restored' or outcome == 'present') and not adopt_waiting(given.row.id) then return {true, outcomes} end
+  if outcome ~= 'taken' and outcome ~= 'erased' and not adopt_waiting(given.row.id) then return {true, outcomes} end
   if work > ENOUGH_WORK then break end
 end
 return {false, outcomes}

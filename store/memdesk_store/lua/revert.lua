@@ -56,7 +56,12 @@ for _, each in ipairs(released) do
 end
 
 -- The text may have been said again meanwhile, and two equal rows must not both be active.
-for _, member in ipairs(root.fp and starting(K.prints, 'L' .. root.fp, 10) or {}) do
+local prefix = 'L' .. (root.fp or '\n')
+local members = starting(K.prints, prefix, 10)
+for _, member in ipairs(call('ZREVRANGEBYLEX', K.prints, '(' .. prefix .. '\255', '[' .. prefix, 'LIMIT', 0, 10)) do
+  members[#members + 1] = member
+end
+for _, member in ipairs(members) do
   local equal = load(last_part(member))
   local other = equal.status == 'active' and join_equal(equal)
   if other then

@@ -3,8 +3,10 @@
 -- Erases a scope, leaving only the time at which it was done. Returns how many rows it held, or false if
 -- it got no further than some of the desks. ARGV: every key of the scope.
 local rows = call('HLEN', K.states)
-for _, desk in ipairs(call('HRANDFIELD', K.desks, 200)) do drop_desk(desk) end
-if call('EXISTS', K.desks) == 1 then return false end
+for _, key in ipairs{K.desks, K.staging} do
+  for _, desk in ipairs(call('HRANDFIELD', key, 200)) do drop_desk(desk) end
+end
+if call('EXISTS', K.desks, K.staging) > 0 then return false end
 
 for _, model in ipairs(call('HKEYS', K.embedders)) do drop_model(model) end
 call('UNLINK', unpack(ARGV))

@@ -5,7 +5,7 @@ end
 
 local function drop_desk(desk)
   for _, name in ipairs(DESK_KEYS) do call('UNLINK', desk_key(desk, name), desk_key(desk, 'staged:' .. name)) end
-  call('HDEL', K.desks, desk)
+  for _, key in ipairs{K.desks, K.staging} do call('HDEL', key, desk) end
   work = work + #DESK_KEYS
 end
 

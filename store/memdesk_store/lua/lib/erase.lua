@@ -33,7 +33,9 @@ local function succeed(row, heir, was_pending)
     save(heir)
   end
   if was_pending then enqueue(heir.id) end
-  local successor = row.replaced_by and load(row.replaced_by)
+  if not row.replaced_by then return end
+  call('ZREM', K.versions, row.replaced_by .. '\n' .. row.id)
+  local successor = load(row.replaced_by)
   if successor and successor.replaced == row.id then
     successor.replaced = heir.id
     save(successor)
@@ -94,8 +96,11 @@ local function erase(row, reason)
   work = work + 15
   -- A writer may have died before it erased a key's earlier version, which must not become current again.
   local key = key_of(row.id)
-  if key and call('ZREM', K.keyed, row.id) == 1 then
-    local earlier = call('ZREVRANGEBYLEX', K.keyed, '(' .. row.id, '[' .. key, 'LIMIT', 0, 1)[1]
-    if earlier then erase(load(earlier), reason) end
+  if not (key and call('ZREM', K.keyed, row.id) == 1) then return end
+  local earlier = call('ZREVRANGEBYLEX', K.keyed, '(' .. row.id, '[' .. key, 'LIMIT', 0, 1)[1]
+  if earlier and work < ENOUGH_WORK then
+    erase(load(earlier), reason)
+  elseif earlier then
+    expire_at(load(earlier), NOW) -- Every read erases it first.
   end
 end

@@ -15,21 +15,22 @@ local function was_erased(write, text, attributes, tombstone)
   local first_entry, mark = string.match(tombstone, '^(%S*) ?(.*)$')
   -- Had it been this write that expired, its own TTL would have ended too.
   if mark ~= '' then return write.lapsed or mark == content_mark(text, attributes) end
-  -- A tombstone of format 1, from an export, or of a write that never arrived says less. The second
-  -- allows for the wait between an attempt that timed out and its spooling.
-  return write.lapsed or (write.fp and call('HEXISTS', K.erased_prints, write.fp) == 1)
+  if write.lapsed then return true end
+  -- A tombstone of format 1, from an export, or of a write that never arrived has no mark. But a forget
+  -- notes the id and the fingerprint together, and an attempt that timed out is spooled within a second.
+  local mention = call('ZREVRANGEBYLEX', K.mentions, '(' .. write.id .. '\n\255', '[' .. write.id .. '\n', 'LIMIT', 0, 1)[1]
+  local id_erased = first_entry == '' and call('HGET', S.unseen, unseen_field(write.id))
+    or mention and time_of_entry(last_part(mention))
+  local text_erased = write.fp and call('HGET', K.erased_prints, write.fp)
+  return (id_erased and text_erased and math.abs(id_erased - text_erased) < 20)
     or (first_entry ~= '' and tonumber(write.said) <= time_of_entry(first_entry) + 1000)
 end
 
 -- An attempt that timed out was stored after all, later than it was made.
 local function backdate(row, write)
   row.said = write.said
-  if row.expires and write.ttl then
-    row.expires = math.min(row.expires, math.ceil(write.said) + write.ttl)
-    call('ZADD', K.expiry, row.expires, row.id)
-    due_at(row.expires)
-  end
   save(row)
+  if row.expires and write.ttl then expire_at(row, math.min(row.expires, math.ceil(write.said) + write.ttl)) end
 end
 
 -- Returns the outcome of a write that is not to be stored under its id. With a time as its third part,

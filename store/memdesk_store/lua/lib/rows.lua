@@ -123,3 +123,10 @@ end
 local function place_of(row)
   return row.parent and {parent = row.parent, link = row.link, why = row.why, run = row.run}
 end
+
+local function expire_at(row, time)
+  row.expires = time
+  save(row)
+  call('ZADD', K.expiry, time, row.id)
+  due_at(time)
+end
