@@ -1,0 +1,1 @@
+"""Trains the default judge's adapter. docs/tidy.md says how."""

@@ -1,0 +1,76 @@
+"""What memdesk has learned on top of the default model: a change to its top layers, and three scores.
+
+The change is a LoRA, two thin matrices for each linear layer, whose product is added to that layer's weight.
+"""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+FILE = Path(__file__).with_name("adapter.safetensors")
+FROZEN_LAYERS = 8
+
+
+class Scores(NamedTuple):
+    """Log-odds that two texts say the same, that the first implies the second, and that the second, said
+    later, makes the first untrue."""
+
+    same: float
+    implies: float
+    replaces: float
+
+
+class Thresholds(NamedTuple):
+    """The score that each action needs. `unsure` asks a person about a merge."""
+
+    same: float
+    unsure: float
+    implies: float
+    replaces: float
+
+
+class Adapter(NamedTuple):
+    """`base` is the digest of the model that it was trained on."""
+
+    tensors: dict[str, Any]
+    base: str
+    thresholds: Thresholds
+
+    @classmethod
+    def read(cls, path: Path = FILE) -> "Adapter":
+        from safetensors import safe_open
+
+        with safe_open(path, "pt") as file:
+            about = json.loads(file.metadata()["memdesk"])
+            tensors = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
+        return cls(tensors, about["base"], Thresholds(**about["thresholds"]))
+
+    def write(self, path: Path = FILE) -> None:
+        from safetensors.torch import save_file
+
+        about = json.dumps({"base": self.base, "thresholds": self.thresholds._asdict()})
+        save_file({name: each.detach().half() for name, each in self.tensors.items()}, path, {"memdesk": about})
+
+    def apply(self, model: Any) -> None:
+        """Add the change to the model's weights, so that it costs nothing when the model runs."""
+        for name, layer in linear_layers(model).items():
+            layer.weight.data = layer.weight.data + self.tensors[f"{name}.up"] @ self.tensors[f"{name}.down"]
+
+
+def linear_layers(model: Any) -> dict[str, Any]:
+    """Those that the adapter changes."""
+    from torch.nn import Linear
+
+    top = model.base_model.encoder.layer[FROZEN_LAYERS:]
+    return {name: module for name, module in top.named_modules() if isinstance(module, Linear)}
+
+
+def score(tensors: dict[str, Any], model: Any, frozen: Any, last: Any, mask: Any) -> Any:
+    """`Scores` for a batch, from the output of the last frozen layer and of the last layer.
+
+    The top layers were first trained to see a contradiction in any other value. Whether both can be true
+    is better told with the help of a lower one.
+    """
+    pooled = model.pooler(last)
+    mean = (frozen * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+    return pooled @ tensors["pooled"].T + mean @ tensors["mean"].T * tensors["uses_mean"] + tensors["bias"]
