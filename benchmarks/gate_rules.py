@@ -11,8 +11,8 @@ from pathlib import Path
 from statistics import median
 from time import monotonic, perf_counter
 
-from memdesk_gate.normalise import normalise
 from memdesk_gate.rules import Form, analyse, compare
+from memdesk_text.normalise import normalise
 
 CANDIDATES = 100
 Pair = tuple[str, str, str]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from memdesk.memory import Memory
-from memdesk_gate.ingest import identify
 from memdesk_store.models import Row
+from memdesk_text.normalise import identify
 
 _PAGE = 500
 

@@ -13,6 +13,7 @@ from memdesk_desk.cutting import fitting
 from memdesk_desk.state import Entry
 from memdesk_desk.tokens import Counter
 from memdesk_recall.terms import terms
+from memdesk_text.sentences import sentences
 
 Item = tuple[Entry, str]
 
@@ -22,7 +23,6 @@ _TOPIC_CHARS = 4_000
 _DIRECTORY_LINE_TOKENS = 40
 _ITEMS_PER_LINE = 3
 
-_SENTENCE_END = regex.compile(r"(?<=[^\d\s][.!?]|\d\d[.!?])\s+(?!\p{Ll})|(?<=[。！？；])|\n")
 _KEY = regex.compile(r'"\w{1,60}":|\b\w{1,60}=')
 # Han has no spaces, so there a short clause stands for a word.
 _TOPIC = regex.compile(r"(?<!\p{Han})\p{Han}{2,12}|\b[\p{L}--\p{Han}][[\w\-]--\p{Han}]{2,30}", regex.V1)
@@ -139,7 +139,7 @@ def _pieces(text: str) -> list[str]:
         value = json.loads(text, parse_float=str, parse_int=str)
         found = list(_records(value, "")) if isinstance(value, dict | list) else [text]
     except (ValueError, RecursionError):
-        found = _SENTENCE_END.split(text)
+        found = sentences(text)
     found = [piece for piece in found if piece.strip()]
     spaced = (" ".join(piece.split()) for piece in found[:: len(found) // _PIECES_PER_ITEM + 1])
     cut = (piece if len(piece) <= _PIECE_CHARS else piece[:_PIECE_CHARS] + "…" for piece in spaced)
@@ -149,7 +149,7 @@ def _pieces(text: str) -> list[str]:
 def _records(value: object, name: str) -> Iterator[str]:
     """Each object's plain fields on one line, and each long string as its sentences."""
     if isinstance(value, str):
-        yield from _SENTENCE_END.split(value)
+        yield from sentences(value)
     elif isinstance(value, list):
         for each in value:
             yield from _records(each, name)

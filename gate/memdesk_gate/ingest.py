@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from time import monotonic
 
-from memdesk_gate.normalise import fingerprint, normalise
 from memdesk_gate.rules import OutOfTime, analyse, compare, contains
 from memdesk_gate.window import Window, Windows, form_of
 from memdesk_store import rows, writes
@@ -15,25 +14,13 @@ from memdesk_store.models import Receipt
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 from memdesk_store.writes import Judged, Target, Write
+from memdesk_text.normalise import fingerprint, identify
 
 logger = logging.getLogger("memdesk.gate")
-
-# Longer texts would use up the budget. Past the first limit they get the fingerprint check and a review;
-# past the second, the fingerprint is of the text as given.
-MAX_COMPARED_CHARS = 2_000
-MAX_NORMALISED_CHARS = 20_000
 
 BATCH_ROWS = 100
 _BATCH_CHARS = 500_000
 _BATCH_SECONDS = 0.5
-
-
-def identify(text: str) -> tuple[str, str | None]:
-    """A text's fingerprint, and its normal form if it is short enough to compare."""
-    if len(text) > MAX_NORMALISED_CHARS:
-        return fingerprint(text), None
-    norm = normalise(text)
-    return fingerprint(norm), norm if len(norm) <= MAX_COMPARED_CHARS else None
 
 
 def first_batch(writes: Sequence[Write]) -> Sequence[Write]:

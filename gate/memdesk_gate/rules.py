@@ -13,9 +13,9 @@ from typing import Literal, NamedTuple
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extractOne
 
-from memdesk_gate.containment import contains_text
-from memdesk_gate.scripts import UNSPACED
-from memdesk_gate.words.english import STOP_WORDS
+from memdesk_text.containment import contains_text
+from memdesk_text.english.lists import STOP_WORDS
+from memdesk_text.scripts import UNSPACED
 
 SIMILAR_RATIO = 0.75
 SIMILAR_COSINE = 0.5

@@ -7,11 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
-from memdesk_gate.ingest import identify
 from memdesk_gate.spool_file import INSERT, STUCK_SECONDS, Fields, SpoolBusyError, SpoolFile, SpoolStuckError
 from memdesk_store import clock
 from memdesk_store.clock import Moment
 from memdesk_store.writes import Write
+from memdesk_text.normalise import identify
 
 _PAGE_CHARS = 2_000_000
 # How long a caller's write waits for the lock before it goes to a file of its own.

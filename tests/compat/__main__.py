@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from memdesk import Memory, Settings
-from memdesk_gate.ingest import identify
+from memdesk_text.normalise import identify
 from tests.compat import facts, pin
 from tests.compat.surface import AREAS
 from tests.support.servers import Server

@@ -9,8 +9,8 @@ from unicodedata import ucd_3_2_0
 
 import pytest
 
-from memdesk_gate.ingest import identify
-from memdesk_gate.words import casing
+from memdesk_text import casing
+from memdesk_text.normalise import identify
 from tests.compat import corpus, pin
 from tests.compat.dependencies import is_code, plain, walk
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memdesk_gate.normalise import normalise
 from memdesk_gate.rules import OutOfTime, Verdict, analyse, compare, contains, similarity
+from memdesk_text.normalise import normalise
 from tests.gate.case_files import groups, lines
 
 PAIRS = [json.loads(line) for name in ("pairs.jsonl", "more_pairs.jsonl") for line in lines(name)]

@@ -14,9 +14,9 @@ from hypothesis.stateful import (
 )
 
 from memdesk import ConflictError
-from memdesk_gate.normalise import normalise
 from memdesk_store import verdicts
 from memdesk_store.keys import scope_keys
+from memdesk_text.normalise import normalise
 from tests.support.checks import assert_sound, dump, end_ttl
 
 A, B, C = "User lives in Porto.", "User owns two bicycles.", "User teaches chemistry."

@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from memdesk import NotFoundError, Settings
-from memdesk_gate.ingest import identify
 from memdesk_store import keys
 from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.keys import scope_keys
+from memdesk_text.normalise import identify
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 from tests.gate.outages import eventually, patient
 from tests.support.models import Endpoint

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from memdesk_gate.normalise import normalise
 from memdesk_gate.rules import Form, analyse
 from memdesk_recall.vectors import Vectors
 from memdesk_store import rows, work
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.rows import Stored
 from memdesk_store.store import Store
+from memdesk_text.normalise import normalise
 
 MAX_CANDIDATES = 200
 _BY_VECTORS, _RECENT = 20, 20

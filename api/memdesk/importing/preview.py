@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 from memdesk.importing.loader import BATCH_ROWS, Tally
 from memdesk.importing.options import OnFailure
 from memdesk.importing.reading import Reading
-from memdesk_gate.ingest import identify
 from memdesk_gate.rules import analyse, compare, contains
 from memdesk_gate.window import Window, form_of
 from memdesk_store.limits import RECENT_ROWS
+from memdesk_text.normalise import identify
 
 _GROUPS = 10
 _WORDINGS = 3

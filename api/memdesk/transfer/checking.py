@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pydantic import ValidationError
 
 from memdesk.transfer import format
-from memdesk_gate import normalise
 from memdesk_store.errors import FormatError, InvalidInputError, MemdeskError, explain
+from memdesk_text import normalise
 
 OnError = Callable[[int, MemdeskError], object]
 

@@ -8,11 +8,11 @@ from memdesk.transfer import format
 from memdesk.transfer.carried import Carried
 from memdesk.transfer.format import Line
 from memdesk_desk.transfer import born, copy_of
-from memdesk_gate import normalise
 from memdesk_store import audit, desks, proposals, rows, transfer
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import from_micros
 from memdesk_store.store import Store
+from memdesk_text import normalise
 
 
 def export(store: Store, scopes: Iterable[str], open: Callable[[str], ScopeKeys]) -> Iterator[dict[str, Any]]:

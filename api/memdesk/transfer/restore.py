@@ -10,13 +10,13 @@ from memdesk.transfer import format
 from memdesk.transfer.carried import Carried, Kind
 from memdesk.transfer.checking import Checker, OnError
 from memdesk_desk.transfer import put_back
-from memdesk_gate.ingest import identify
 from memdesk_store import transfer
 from memdesk_store.desks import DeskStore
 from memdesk_store.errors import ConflictError, InvalidInputError
 from memdesk_store.keys import scope_keys
 from memdesk_store.models import Restored, to_micros
 from memdesk_store.store import Store
+from memdesk_text.normalise import identify
 
 _BATCH = 50
 _SKIPPED = "skipped_forgotten"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from memdesk_gate.containment import contains_text
-from memdesk_gate.normalise import normalise
+from memdesk_text.containment import contains_text
+from memdesk_text.normalise import normalise
 from memdesk_workers.judge import lexicon
 from memdesk_workers.judge.conflicts import conflict
 from memdesk_workers.judge.court import Court

@@ -7,8 +7,8 @@ from typing import Literal
 
 import regex
 
-from memdesk_gate.scripts import HAS_HAN
-from memdesk_gate.words.english import FOREIGN, MONTHS, WEEKDAYS
+from memdesk_text.english.lists import FOREIGN, MONTHS, WEEKDAYS
+from memdesk_text.scripts import HAS_HAN
 from memdesk_workers.judge import lexicon
 from memdesk_workers.judge.lexicon import Phrase, stem
 from memdesk_workers.judge.splitting import Piece, split

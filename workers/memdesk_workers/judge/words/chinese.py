@@ -1,6 +1,6 @@
 """Chinese, in simplified characters. The longest listed word wins, and any other character stands alone."""
 
-from memdesk_gate.words import listed
+from memdesk_text.lists import listed
 
 MARKS = {
     "negation": "不 没 没有 未 无 非 别 勿 并非 从不 从未 从来不 绝不 毫无 否",

@@ -1,6 +1,6 @@
 """English. CONTRASTS and SYNONYMS are matched by stem, the rest as written."""
 
-from memdesk_gate.words import listed
+from memdesk_text.lists import listed
 
 MARKS = {
     "negation": "not no never without neither nor non untrue deny denies denied",

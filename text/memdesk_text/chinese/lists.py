@@ -1,6 +1,6 @@
 """Chinese words, in simplified characters, as the containment rules read them."""
 
-from memdesk_gate.words import listed
+from memdesk_text.lists import listed
 
 # What a self-standing statement is made of. A sentence these lists cannot parse is not accepted.
 

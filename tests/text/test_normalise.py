@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memdesk_gate.normalise import fingerprint, normalise
+from memdesk_text.normalise import fingerprint, normalise
 from tests.gate.case_files import groups
 
 PIECES = [

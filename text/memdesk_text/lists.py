@@ -1,4 +1,4 @@
-"""Word lists, one module a language. They hold no logic."""
+"""How word lists are written."""
 
 
 def listed(words: str) -> frozenset[str]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from operator import add
 
-from memdesk_gate.grammar.statement import Statement
-from memdesk_gate.scripts import HAN
-from memdesk_gate.words import chinese as zh
-from memdesk_gate.words import english as en
-from memdesk_gate.words.traditional import TO_SIMPLIFIED
+from memdesk_text.chinese import lists as zh
+from memdesk_text.chinese.traditional import TO_SIMPLIFIED
+from memdesk_text.english import lists as en
+from memdesk_text.scripts import HAN
+from memdesk_text.statement import Statement
 
 
 def _any_of(words: Iterable[str]) -> re.Pattern[str]:

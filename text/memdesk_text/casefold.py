@@ -2,8 +2,8 @@
 
 import re
 
-from memdesk_gate.scripts import UNSPACED
-from memdesk_gate.words import casing
+from memdesk_text import casing
+from memdesk_text.scripts import UNSPACED
 
 # Tokens sit at the odd indexes of a split. Paths, flags and identifiers stay whole, so are never words.
 _TOKENS = re.compile(f"([^\\s{UNSPACED}]+)")

@@ -1,9 +1,12 @@
-"""Cut normalised text into sentences and semicolon clauses. When in doubt, do not cut."""
+"""Cuts normalised text at full stops and semicolons, for containment. When in doubt, it does not cut.
+
+Normalised text has lost its capitals, and a wrong cut here merges two rows, so `sentences` cannot serve.
+"""
 
 import re
 
-from memdesk_gate.scripts import HAN, QUOTED
-from memdesk_gate.words.english import ABBREVIATIONS, CLOSING_ABBREVIATIONS, NAMING
+from memdesk_text.english.lists import ABBREVIATIONS, CLOSING_ABBREVIATIONS, NAMING
+from memdesk_text.scripts import HAN, QUOTED
 
 _MARKS = re.compile(f"[(\\[{{【《〈]|[)\\]}}】》〉]|(?:[.;]|!++) |。|(?<=[{HAN}])[!;]|[!;.](?=[{HAN}])")
 _OPENING = "([{【《〈"
@@ -13,7 +16,7 @@ _SURE_START = re.compile(r"user\b|the |my |i |用[户戶]").match
 _LOOK_BACK = 24
 
 
-def split_sentences(text: str) -> list[str]:
+def split_clauses(text: str) -> list[str]:
     """The sentences without their closing marks. Text with layout or an open quote or bracket stays whole."""
     masked = QUOTED.sub(_blank_out, text)
     if "\n" in text or _STRAY_QUOTE(masked):

@@ -1,6 +1,6 @@
 """Where case carries meaning. Stored fingerprints depend on these lists: a change needs a new VERSION."""
 
-from memdesk_gate.words import listed
+from memdesk_text.lists import listed
 
 # English.
 

@@ -9,11 +9,16 @@ from base64 import urlsafe_b64encode
 from hashlib import blake2b
 from unicodedata import normalize
 
-from memdesk_gate.casefold import fold_case
-from memdesk_gate.scripts import HAN, HAS_HAN, HAS_QUOTE, QUOTED, UNSPACED
-from memdesk_gate.words import casing
+from memdesk_text import casing
+from memdesk_text.casefold import fold_case
+from memdesk_text.scripts import HAN, HAS_HAN, HAS_QUOTE, QUOTED, UNSPACED
 
 VERSION = 1
+
+# Longer texts would use up the gate's budget. Past the first limit they get the fingerprint check and a
+# review; past the second, the fingerprint is of the text as given.
+MAX_COMPARED_CHARS = 2_000
+MAX_NORMALISED_CHARS = 20_000
 
 _PERSON = f"memdesk/{VERSION}".encode()
 # Stands in for a quotation while the text around it is folded. No valid text holds a lone surrogate.
@@ -54,6 +59,14 @@ _SECRET = re.compile(
 _STATES_SECRET = re.compile(
     f"(?:{'|'.join(sorted(casing.CHINESE_SECRETS))})[{''.join(casing.CHINESE_LINKS)}:]"
 ).search
+
+
+def identify(text: str) -> tuple[str, str | None]:
+    """A text's fingerprint, and its normal form if it is short enough to compare."""
+    if len(text) > MAX_NORMALISED_CHARS:
+        return fingerprint(text), None
+    norm = normalise(text)
+    return fingerprint(norm), norm if len(norm) <= MAX_COMPARED_CHARS else None
 
 
 def normalise(text: str) -> str:

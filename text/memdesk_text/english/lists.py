@@ -1,6 +1,6 @@
 """English words, in lower case, as the containment and similarity rules read them."""
 
-from memdesk_gate.words import listed
+from memdesk_text.lists import listed
 
 STOP_WORDS = listed("""
     a an the i me my we us our you your he him his she her they them their it its user users s t m d ve ll

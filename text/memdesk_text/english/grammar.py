@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from memdesk_gate.grammar.statement import Statement
-from memdesk_gate.words import english as en
-from memdesk_gate.words.casing import NAMES
+from memdesk_text.casing import NAMES
+from memdesk_text.english import lists as en
+from memdesk_text.statement import Statement
 
 _MAX_SUBJECT_WORDS = 5
 _TOKENS = re.compile(r"[^\s,]+").findall

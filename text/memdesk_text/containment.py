@@ -4,17 +4,16 @@ No list of words covers every way to take a sentence back. So the burden of proo
 text: each of its sentences must parse as a plain fact, and be about something else.
 """
 
-from memdesk_gate.grammar import chinese, english
-from memdesk_gate.grammar.statement import Statement
-from memdesk_gate.scripts import HAS_HAN
-from memdesk_gate.sentences import split_sentences
+from memdesk_text.clauses import split_clauses
+from memdesk_text.language import by_script
+from memdesk_text.statement import Statement
 
 
 def contains_text(longer: str, shorter: str) -> bool:
     """Both texts are normalised. Linear in their length."""
     if len(shorter) >= len(longer) or shorter not in longer:
         return False
-    sentences, wanted = split_sentences(longer), split_sentences(shorter)
+    sentences, wanted = split_clauses(longer), split_clauses(shorter)
     start = _find_run(sentences, wanted)
     if start is None or len(sentences) == len(wanted):
         return False
@@ -37,7 +36,7 @@ def _find_run(sentences: list[str], wanted: list[str]) -> int | None:
 def _read_all(sentences: list[str]) -> list[Statement] | None:
     statements = []
     for sentence in sentences:
-        statement = chinese.read(sentence) if HAS_HAN(sentence) else english.read(sentence)
+        statement = by_script(sentence).statement(sentence)
         if statement is None:
             return None
         statements.append(statement)
