@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from memdesk_gate.ingest import identify
 from memdesk_gate.intake import Intake
 from memdesk_gate.spool_file import SpoolStuckError
 from memdesk_gate.telling import still_telling
@@ -29,13 +30,14 @@ def forget(store: Store, intake: Intake, scope: str, id: str, everywhere: bool) 
                 raise
             undrained = intake.spool.last()
     upkeep.catch_up(store, keys)
-    if not erasing.is_stored(store, keys, id):
-        raise NotFoundError(
-            f"There is no memory with id {id} in this scope. If it is waiting in a spool, it will be dropped."
-        )
+    erasing.begin(store, keys, id)
     erased: list[str] = []
     found = erasing.reach(store, keys, id)
     fps = set() if found.only_history else {head.fp for top in found.tops for head in top.group()}
+    if everywhere:
+        erasing.note_forgotten_everywhere(
+            store, keys, {identify(text)[0] for text in {e.text for e in found.equals}}
+        )
     while True:
         others, last, kept = _plan(store, keys, found, everywhere)
         ids, left = erasing.erase(store, keys, found, others, last)

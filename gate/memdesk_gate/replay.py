@@ -11,7 +11,7 @@ from math import inf
 from time import monotonic
 
 from memdesk_gate.chore import Chore
-from memdesk_gate.ingest import first_batch
+from memdesk_gate.ingest import first_batch, identify
 from memdesk_gate.spool import Entry, Spool
 from memdesk_gate.spool_file import STUCK_SECONDS, SpoolBusyError, SpoolStuckError
 from memdesk_store import clock, erasing
@@ -154,13 +154,8 @@ class Replay:
     def _replay_writes(self, entries: list[Entry], started: float | None) -> int:
         """Returns how many of the first entries were taken."""
         offset = self._offset(entries[0], started)
-        batch = first_batch(
-            [
-                replace(entry.write, said=max(offset.latest(entry.moment), entry.after + _NEXT_INSTANT_MS))
-                for entry in takewhile(lambda entry: entry.write, entries)
-                if entry.write
-            ]
-        )
+        run = takewhile(lambda entry: entry.write, entries)
+        batch = first_batch([_timed(entry.write, entry, offset) for entry in run if entry.write])
         outcomes = self._admit(batch, started)
         # A refusal ends a commit, so only the last outcome can be one.
         outcome, write, entry = outcomes[-1], batch[len(outcomes) - 1], entries[len(outcomes) - 1]
@@ -243,3 +238,9 @@ class Replay:
     def _lock(self) -> threading.Lock:
         # One for each process: a child forked in mid-replay would otherwise inherit it locked.
         return self._locks.setdefault(os.getpid(), threading.Lock())
+
+
+def _timed(write: Write, entry: Entry, offset: clock.Offset) -> Write:
+    """With what the store needs to tell whether it was forgotten after it was made."""
+    said = max(offset.latest(entry.moment), entry.after + _NEXT_INSTANT_MS)
+    return replace(write, said=said, unmerged_fp=None if write.dedupe else identify(write.text)[0])

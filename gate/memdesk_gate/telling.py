@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from memdesk_gate.normalise import normalise
+from memdesk_gate.scripts import HAS_HAN
+from memdesk_gate.words.english import ABBREVIATIONS
 from memdesk_store import erasing, rows
 from memdesk_store.erasing import Doomed, Reach
 from memdesk_store.keys import ScopeKeys
@@ -11,8 +13,9 @@ from memdesk_store.rows import Stored
 from memdesk_store.store import Store
 
 _PAGE = 100
-_LIST_ITEMS = re.compile(r"(?:^|\n)[ \t]*+(?:[-*+•]|\d++[.)]) ").split
-_CONTEXT = len(", and ")
+_CONTEXT = 12
+_LAST_WORD = re.compile(r"[A-Za-z]*$")
+_JOINED_CLAUSE = re.compile(r", (?:and|but|so) ")
 
 
 def still_telling(store: Store, scope: ScopeKeys, found: Reach, erased: set[str]) -> list[Doomed]:
@@ -53,39 +56,62 @@ def _holding(store: Store, scope: ScopeKeys, equals: Iterable[Stored], erased: s
         parted = {ban.partition("\n")[2] for ban in store.starting(scope["bans"], f"{head.fp}\n")}
         for start in range(0, len(ids), _PAGE):
             for row in rows.read(store, scope, ids[start : start + _PAGE]):
-                if tells(row.text, wanted, as_clause=row.fp in parted):
+                if tells(row.text, head.text, wanted, as_clause=row.fp in parted):
                     yield row.id
 
 
-def tells(text: str, wanted: str, *, as_clause: bool = False) -> bool:
-    """Whether a text has the normalised `wanted` as whole sentences, or as an item of a list.
+def tells(text: str, fact: str, normalised: str, *, as_clause: bool = False) -> bool:
+    """Whether a text has the fact word for word, set off by punctuation or on a line of its own.
 
-    A mere substring may say something else, and `everywhere` erases what is found here.
+    A mere substring may say something else, and `everywhere` erases what is found here. In English a comma
+    may lead to the rest of a name, so it ends the fact only before a conjunction, or `as_clause`.
     """
-    items = _LIST_ITEMS(text)
-    for part in map(normalise, [text, *items] if len(items) > 1 else [text]):
+    lines = [line for line in text.splitlines() if line.strip()]
+    # The normaliser leaves quotations and code as they are, so the fact is also looked for as it was given.
+    searches = {
+        (text, fact.strip().rstrip(".。!！") or fact),
+        *((normalise(each), normalised) for each in {text, *lines}),
+    }
+    for part, wanted in searches:
         at = part.find(wanted)
         while at >= 0:
-            before, after = part[max(0, at - _CONTEXT) : at], part[at + len(wanted) : at + len(wanted) + 2]
-            if _opens(before, wanted, as_clause) and _closes(after, as_clause):
+            end = at + len(wanted)
+            before, after = part[max(0, at - _CONTEXT) : at], part[end : end + _CONTEXT]
+            if _opens(before, wanted) and _closes(wanted, after, as_clause):
                 return True
             at = part.find(wanted, at + 1)
     return False
 
 
-def _opens(before: str, wanted: str, as_clause: bool) -> bool:
-    if as_clause and before.endswith((",", ", ", ", and ")):
-        return True
-    # The full stop in 3.5 or example.com ends nothing.
-    if before.endswith(".") and _is_latin(before[-2:-1]) and _is_latin(wanted[:1]):
+def _opens(before: str, wanted: str) -> bool:
+    mark = before.rstrip(" \t")
+    if mark.endswith(".") and _is_abbreviation(mark[:-1]):
         return False
-    return not before or before.rstrip(" ").endswith(tuple(".!?;。\n"))
+    # A mark inside a word or a number, as in 3.5 or non-smoker, sets nothing off.
+    if mark == before and _is_latin(before[-2:-1]) and _is_latin(wanted[0]) and before[-1] in ".,:/-_'’":
+        return False
+    return not (mark[-1:].isalpha() or mark[-1:].isdecimal())
 
 
-def _closes(after: str, as_clause: bool) -> bool:
-    if after[:1] == "." or (as_clause and after[:1] == ","):
-        return not _is_latin(after[1:2])
-    return after[:1] in "!;。\n"
+def _closes(wanted: str, after: str, as_clause: bool) -> bool:
+    mark, following = after.lstrip(" \t")[:1], after[1:2]
+    if mark in (",", "，"):
+        return (
+            not _is_latin(following)
+            if as_clause
+            else bool(HAS_HAN(wanted[-1]) or _JOINED_CLAUSE.match(after))
+        )
+    if mark == ".":
+        return not _is_latin(following) and not (
+            _is_abbreviation(wanted) and after[1:].strip(" ")[:1].isalpha()
+        )
+    return mark in '!！;；。\r\n"”」』)）]】*`|'
+
+
+def _is_abbreviation(text: str) -> bool:
+    """Whether a full stop after this text may belong to its last word."""
+    word = _LAST_WORD.findall(text[-_CONTEXT:])[0]
+    return len(word) == 1 or word.lower() in ABBREVIATIONS
 
 
 def _is_latin(character: str) -> bool:

@@ -13,6 +13,7 @@ from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store, if_writable
 
 _TERMS = 8
+_FILLER = "zzz"
 
 
 def may_hold(store: Store, scope: ScopeKeys, spellings: Sequence[str]) -> Iterator[str]:
@@ -20,7 +21,10 @@ def may_hold(store: Store, scope: ScopeKeys, spellings: Sequence[str]) -> Iterat
 
     Only the terms that all its `spellings` share count, and none that case or spacing could change.
     """
-    shared = set.intersection(*(set(terms(spelling.lower())) for spelling in spellings))
+    # Stop words are terms only of a text that has no others, which a longer row may have.
+    shared = set.intersection(*(set(terms(f"{spelling.lower()} {_FILLER}")) for spelling in spellings)) - {
+        _FILLER
+    }
     if not (wanted := {term for term in shared if not is_pair(term)}):
         after = 0
         while page := rows.page_ids(store, scope, rows.STATUSES, after):

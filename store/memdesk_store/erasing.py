@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from memdesk_store import rows, upkeep
+from memdesk_store.errors import NotFoundError
 from memdesk_store.keys import SCOPE_KEYS, ScopeKeys
 from memdesk_store.rows import Stored
 from memdesk_store.store import Store
@@ -89,9 +90,21 @@ def listed(store: Store, scope: ScopeKeys, found: Reach) -> tuple[list[Doomed], 
     return list(doomed.values()), last
 
 
-def is_stored(store: Store, scope: ScopeKeys, id: str) -> bool:
-    """The first step of a forget. If the row is not here, no spool will bring it from before now."""
-    return bool(store.run("forget_begin", scope, id))
+def begin(store: Store, scope: ScopeKeys, id: str) -> None:
+    """The first step of a forget. Raises unless the row is here, and no spool will then bring it."""
+    state = store.run("forget_begin", scope, id)
+    if state == "erased":
+        raise NotFoundError(
+            f"The memory with id {id} is erased already. Forget the rows that were kept by their own ids."
+        )
+    if state == "unknown":
+        raise NotFoundError(
+            f"There is no memory with id {id} in this scope. If it is waiting in a spool, it will be dropped."
+        )
+
+
+def note_forgotten_everywhere(store: Store, scope: ScopeKeys, fps: Iterable[str]) -> None:
+    store.run("forget_texts", scope, *fps)
 
 
 def erase(

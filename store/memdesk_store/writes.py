@@ -54,6 +54,7 @@ class Write:
     lapsed: bool = False  # its TTL ended in the spool, which erased its content
     ticks: int = 0  # when it was made; see clock.py
     said: float | None = None  # for a replay, the same in milliseconds on the server's clock
+    unmerged_fp: str | None = None  # for a replay without dedupe, the fingerprint that it would have
 
 
 class Target(NamedTuple):
@@ -140,6 +141,8 @@ def _encode(judged: Judged) -> bytes:
         fields["ttl"] = round(write.ttl * 1000)
     if write.said is not None:
         fields |= {"said": f"{write.said:.3f}", "dated": write.dated, "lapsed": write.lapsed}
+        if write.unmerged_fp:
+            fields["unmerged_fp"] = write.unmerged_fp
     return to_json(fields)
 
 

@@ -6,11 +6,17 @@ import pytest
 
 from tests.api.test_cli import run  # noqa: F401
 from tests.support.checks import merge_as_synonym
+from tests.support.servers import free_port
 
 # ruff: noqa: F811
 
 NUTS = "User is allergic to nuts."
 BOTH = f"User lives in Porto. {NUTS}"
+
+
+class Terminal(io.TextIOWrapper):
+    def isatty(self):
+        return True
 
 
 @pytest.fixture
@@ -36,10 +42,6 @@ def test_the_preview_covers_history_that_would_be_erased(memory, ids):
 
 
 def test_forget_shows_what_goes_too_and_its_advice_keeps_it(run, memory, ids, monkeypatch):
-    class Terminal(io.TextIOWrapper):
-        def isatty(self):
-            return True
-
     monkeypatch.setattr(io, "TextIOWrapper", Terminal)
     asked = run("forget", ids[2], stdin=b"n\n").err
     assert all(part in asked for part in (f"{ids[0]}  {NUTS}", "memdesk revert", "discard"))
@@ -60,12 +62,20 @@ def test_a_replacement_names_what_went_with_it_and_what_came_back(run, memory, i
 
 def test_a_dry_run_shows_what_would_go_and_stay_and_everywhere_erases_both(run, memory, ids):
     shown = run("forget", ids[0], "--dry-run")
-    assert f"To be erased, 2 memories:\n  {ids[0]}  {NUTS}" in shown.err
-    assert f"Still telling the fact, 2 memories:\n  {ids[2]}  {BOTH}" in shown.err
+    assert f"To be erased, 2 memories with 1 distinct text:\n  {ids[0]}  {NUTS}" in shown.out
+    assert f"tell the fact, 2 memories with 1 distinct text:\n  {ids[2]}  {BOTH}" in shown.out
     foreseen = run("forget", ids[0], "--dry-run", "--everywhere", "--json").json
     assert (sorted(foreseen["erased"]), memory.stats().rows.total) == (sorted(ids), 4)
     assert run("forget", ids[0], "--everywhere", "--json").json == foreseen | {"dry_run": False}
     assert memory.stats().rows.total == 0
+    assert "erased already" in run("forget", ids[0]).err
+
+
+def test_a_spooled_memory_is_forgotten_on_a_terminal_while_redis_is_away(run, monkeypatch):
+    monkeypatch.setenv("MEMDESK_URL", f"redis://127.0.0.1:{free_port()}")
+    monkeypatch.setattr(io, "TextIOWrapper", Terminal)
+    run("ingest", NUTS, "--id", "nuts")
+    assert run("forget", "nuts", "--json", stdin=b"y\n").json["deferred"]
 
 
 @pytest.mark.parametrize("flag", ["--dry-run", "--everywhere"])

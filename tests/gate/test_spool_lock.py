@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from memdesk import SpoolError
+from memdesk.doctor.spool import check_spool
 from memdesk_gate import spool_file
 from tests.gate.outages import eventually, patient, stored
 from tests.gate.test_spool import on_disk, spool_while_away
@@ -66,6 +67,8 @@ def test_a_healthy_store_is_used_meanwhile(server, tmp_path):
         assert memory.forget_scope("another") == 0
         with pytest.raises(SpoolError, match="suspended"):
             memory.drain_spool()
+        [finding] = check_spool(tmp_path / "home", "any")
+        assert (finding.level, finding.remedy[:13]) == ("warning", "Resume or end")
     with patient(server.url) as memory:
         assert (texts(memory), texts(memory, status="superseded")) == ([TEN], [NINE])
 

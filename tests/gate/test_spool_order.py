@@ -240,3 +240,13 @@ def test_a_tombstone_of_format_1_keeps_out_only_its_own_text(server, here, there
     spool_while_away(server, {"text": text, "id": "note"}, home=there)
     replay(server, there)
     assert texts(here) == [text] * stored
+
+
+@pytest.mark.parametrize("dedupe", [True, False])
+@pytest.mark.parametrize("everywhere", [True, False])
+def test_everywhere_also_drops_the_equal_writes_that_would_be_kept(server, here, there, dedupe, everywhere):
+    stored = here.ingest(FACT, dedupe=dedupe).id
+    spool_while_away(server, {"text": FACT, "dedupe": not dedupe}, home=there)
+    here.forget(stored, everywhere=everywhere)
+    replay(server, there)
+    assert texts(here) == ([] if everywhere else [FACT])

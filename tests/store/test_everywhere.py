@@ -46,6 +46,35 @@ def longer_rows_in_two_languages(memory):
     return memory.ingest(PORTO, dedupe=False).id, longer
 
 
+def rows_that_set_it_off_in_other_ways(memory):
+    frames = ("Tea\n{}\nCats", "Note: {}.", "- [x] **{}**", '{{"fact": "{}."}}', "{}, and teaches chemistry.")
+    longer = ids(memory, *(frame.format("User lives in Porto") for frame in frames))
+    return memory.ingest(PORTO, dedupe=False).id, longer
+
+
+def chinese_rows_that_set_it_off_in_other_ways(memory):
+    frames = (
+        "1、{}。\n2、用户养猫。",
+        "①{}；②用户养狗；",
+        "备注：{}。",
+        "{}，喜欢喝茶。",
+        "用户会做饭\n{}\n用户会开车",
+    )
+    longer = ids(memory, *(frame.format("用户住在上海") for frame in frames))
+    ids(memory, "用户住在上海浦东。", "没听说用户住在上海。")
+    return memory.ingest("用户住在上海。", dedupe=False).id, longer
+
+
+def a_longer_row_around_stop_words(memory):
+    longer = ids(memory, "User has a cat. It is over.")
+    return memory.ingest("It is over.", dedupe=False).id, longer
+
+
+def no_row_in_which_a_full_stop_is_an_abbreviations(memory):
+    ids(memory, "Mrs. Lee works for the U.S.", "J. Lee works for the U.S.", "Lee works for the U.S. Embassy.")
+    return memory.ingest("Lee works for the U.S.").id, []
+
+
 def no_row_with_a_longer_number(memory):
     ids(memory, "The dose is 5.5.", "The dose is 5,000.", "The dose is 50.")
     return memory.ingest("The dose is 5.").id, []
@@ -136,6 +165,10 @@ CASES = [
     longer_rows_that_no_rule_would_merge,
     a_longer_chinese_row,
     longer_rows_in_two_languages,
+    rows_that_set_it_off_in_other_ways,
+    chinese_rows_that_set_it_off_in_other_ways,
+    a_longer_row_around_stop_words,
+    no_row_in_which_a_full_stop_is_an_abbreviations,
     no_row_with_a_longer_number,
     a_longer_row_that_was_replaced,
     the_rewording_of_a_longer_row,

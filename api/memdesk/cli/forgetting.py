@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from memdesk import MemdeskError, Memory, NotFoundError
+from memdesk import MemdeskError, Memory, NotFoundError, StoreUnavailableError
 from memdesk.cli.common import Json, Scope, at_most_one, open_scope
-from memdesk.cli.groups import tell_erased, tell_erased_with, tell_kept
-from memdesk.cli.output import counted, harmless, report
+from memdesk.cli.groups import tell_erased_with, tell_outcome
+from memdesk.cli.output import counted, harmless, report, say
 from memdesk.memory import DEFAULT_SCOPE
 
 commands = typer.Typer()
@@ -65,8 +65,7 @@ def _preview(id: str, scope: str, everywhere: bool, as_json: bool) -> None:
     with open_scope(scope) as memory:
         result = memory.forget(id, scope, everywhere=everywhere, dry_run=True)
         if not as_json:
-            tell_erased(memory, result.erased, scope)
-            tell_kept(memory, result.kept, scope)
+            tell_outcome(memory, result, scope, say)
     report(as_json, result, f"It would erase {_memories(len(result.erased))}. Nothing was erased.")
 
 
@@ -74,22 +73,32 @@ def _forget_row(id: str, scope: str, everywhere: bool, ask: bool, as_json: bool)
     # Not open_scope, which needs Redis: a spooled memory can be forgotten while Redis is away.
     with Memory() as memory:
         if ask:
-            foreseen = memory.forget(id, scope, everywhere=everywhere, dry_run=True)
-            if everywhere:
-                tell_erased(memory, foreseen.erased, scope)
-            else:
-                tell_erased_with(memory, id, scope)
-                tell_kept(memory, foreseen.kept, scope)
-            along = "all that tells the fact" if everywhere else "all merged into it"
-            _confirm(f"Erase {memory.get(id, scope).text[:200]!r} and {along} for good?")
+            _confirm(_question(memory, id, scope, everywhere))
         result = memory.forget(id, scope, everywhere=everywhere)
         sentence = f"Erased {_memories(len(result.erased))}."
         if result.deferred:
             sentence += " Redis is away, and will be told when it is back."
         if result.kept:
             more = f" and {len(result.kept) - _NAMED:,} more" if len(result.kept) > _NAMED else ""
-            sentence += f" The text is still held by: {', '.join(result.kept[:_NAMED])}{more}"
+            named = ", ".join(result.kept[:_NAMED]) + more
+            sentence += f" The fact, or an earlier version of it, is still in: {named}"
     report(as_json, result, sentence)
+
+
+def _question(memory: Memory, id: str, scope: str, everywhere: bool) -> str:
+    """What goes and what stays is shown first."""
+    try:
+        foreseen = memory.forget(id, scope, everywhere=everywhere, dry_run=True)
+    except StoreUnavailableError:
+        if everywhere:
+            raise
+        return f"Redis is away, so nothing can be shown. Erase the spooled {id} and its equals for good?"
+    if not everywhere:
+        tell_erased_with(memory, id, scope)
+        foreseen = foreseen.model_copy(update={"erased": []})
+    tell_outcome(memory, foreseen, scope)
+    along = "all that tells the fact" if everywhere else "all merged into it"
+    return f"Erase {memory.get(id, scope).text[:200]!r} and {along} for good?"
 
 
 def _memories(count: int) -> str:

@@ -1,10 +1,12 @@
 """Telling the user of the other texts that go with a memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from memdesk import Memory, Row
+from memdesk import Forgotten, Memory, Row
 from memdesk.cli.output import counted, note
 from memdesk.distinct import distinct_rows
+
+Writer = Callable[[str, str], None]
 
 _LISTED = 20
 
@@ -42,21 +44,24 @@ def tell_reactivated(memory: Memory, ids: Sequence[str], scope: str) -> None:
         _list(f"Active again, {counted(len(back), 'shorter memory', 'shorter memories')} that it held:", back)
 
 
-def tell_kept(memory: Memory, kept: Sequence[str], scope: str) -> None:
-    if rows := distinct_rows(memory, kept, scope):
-        _list(f"Still telling the fact, {counted(len(kept), 'memory', 'memories')}:", rows)
-        note("Add --everywhere to erase these too.")
+def tell_outcome(memory: Memory, foreseen: Forgotten, scope: str, write: Writer = note) -> None:
+    """What a forget would erase and keep. Equal texts are listed once."""
+    for heading, ids in (
+        ("To be erased", foreseen.erased),
+        ("Kept, though they tell the fact", foreseen.kept),
+    ):
+        if rows := distinct_rows(memory, ids, scope):
+            texts = f" with {counted(len(rows), 'distinct text')}" if len(rows) < len(ids) else ""
+            _list(f"{heading}, {counted(len(ids), 'memory', 'memories')}{texts}:", rows, write)
+    if foreseen.kept:
+        write(
+            "To erase those too, add --everywhere now: afterwards each must be forgotten by its own id.", ""
+        )
 
 
-def tell_erased(memory: Memory, erased: Sequence[str], scope: str) -> None:
-    _list(
-        f"To be erased, {counted(len(erased), 'memory', 'memories')}:", distinct_rows(memory, erased, scope)
-    )
-
-
-def _list(heading: str, rows: Sequence[Row]) -> None:
-    note(heading, "yellow")
+def _list(heading: str, rows: Sequence[Row], write: Writer = note) -> None:
+    write(heading, "yellow")
     for row in rows[:_LISTED]:
-        note(f"  {row.id}  {row.text[:200]}")
+        write(f"  {row.id}  {row.text[:200]}", "")
     if len(rows) > _LISTED:
-        note(f"  and {len(rows) - _LISTED:,} more texts")
+        write(f"  and {len(rows) - _LISTED:,} more texts", "")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memdesk.doctor.finding import Finding, counted, error, ok, size, warning
 from memdesk_gate.spool import Spool
+from memdesk_gate.spool_file import SpoolStuckError
 from memdesk_store.errors import FormatError, SpoolError
 from memdesk_store.urls import readable
 
@@ -21,6 +22,10 @@ def check_spool(home: Path, address: str) -> Iterator[Finding]:
         depths = Spool(home, address).depths()
     except FormatError as problem:
         yield error("spool", str(problem), "Upgrade memdesk.")
+        return
+    except SpoolStuckError as problem:
+        message = f"{problem} Others can still spool, but what it holds is not replayed."
+        yield warning("spool", message, f"Resume or end the process that has {home / 'spool.lock'} open.")
         return
     except (OSError, SpoolError) as problem:
         cause = f"{home} cannot be written: {problem.strerror}." if isinstance(problem, OSError) else problem

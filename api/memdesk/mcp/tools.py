@@ -15,6 +15,7 @@ from memdesk.tokens import Grant
 from memdesk_store.records import DEFAULT_IMPORTANCE, to_json
 
 _SESSIONS_NAMED = 20
+_TEXTS_SHOWN, _CHARS_SHOWN = 50, 500
 # The SDK reads a message of 200 levels at most, and five of them lead to a memory's metadata.
 _METADATA_DEPTH = 195
 
@@ -57,7 +58,7 @@ def _within(value: object, depth: int) -> object:
 
 
 class Erasure(Forgotten):
-    """`texts` has each distinct text among the memories named that are still stored, under one of its ids."""
+    """`texts` has the first 50 distinct texts of the memories named, by one id each and cut if long."""
 
     texts: dict[str, str] = Field(default_factory=dict)
 
@@ -166,7 +167,10 @@ class Tools:
         scope = self._scope(context, scope, write=True)
         result = self._memory.forget(id, scope, everywhere=everywhere, dry_run=dry_run)
         named = (*(result.erased if dry_run else ()), *result.kept)
-        texts = {row.id: row.text for row in distinct_rows(self._memory, named, scope)}
+        texts = {
+            row.id: row.text[:_CHARS_SHOWN] + "…" * (len(row.text) > _CHARS_SHOWN)
+            for row in distinct_rows(self._memory, named, scope)[:_TEXTS_SHOWN]
+        }
         return Erasure(**dict(result), texts=texts)
 
     def revert(self, context: Context[Any, Any], id: MemoryId, scope: Scope = None) -> Found:

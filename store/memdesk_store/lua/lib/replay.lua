@@ -37,7 +37,8 @@ end
 -- the caller must carry out the forget of that time, which the write's row or its equals have escaped.
 local function kept_out(write, text, attributes, stored, same_content)
   local by_id = forget_time(write, S.unseen, unseen_field(write.id))
-  local forgotten = by_id or forget_time(write, S.wiped, SCOPE) or forget_time(write, K.erased_prints, write.fp)
+  local forgotten = by_id or forget_time(write, S.wiped, SCOPE)
+    or forget_time(write, K.erased_prints, write.fp or write.unmerged_fp and '*' .. write.unmerged_fp)
   if stored then
     -- A time of creation that the caller did not give tells one call from another.
     local landed = (same_content or write.lapsed) and not write.dated and stored.created == write.created
