@@ -22,6 +22,7 @@ from memdesk_store.models import Receipt
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 from memdesk_store.writes import DroppedError, IdTakenError, Write
+from memdesk_text.normalise import identify
 
 logger = logging.getLogger("memdesk.gate")
 
@@ -154,13 +155,8 @@ class Replay:
     def _replay_writes(self, entries: list[Entry], started: float | None) -> int:
         """Returns how many of the first entries were taken."""
         offset = self._offset(entries[0], started)
-        batch = first_batch(
-            [
-                replace(entry.write, said=max(offset.latest(entry.moment), entry.after + _NEXT_INSTANT_MS))
-                for entry in takewhile(lambda entry: entry.write, entries)
-                if entry.write
-            ]
-        )
+        run = takewhile(lambda entry: entry.write, entries)
+        batch = first_batch([_timed(entry.write, entry, offset) for entry in run if entry.write])
         outcomes = self._admit(batch, started)
         # A refusal ends a commit, so only the last outcome can be one.
         outcome, write, entry = outcomes[-1], batch[len(outcomes) - 1], entries[len(outcomes) - 1]
@@ -243,3 +239,9 @@ class Replay:
     def _lock(self) -> threading.Lock:
         # One for each process: a child forked in mid-replay would otherwise inherit it locked.
         return self._locks.setdefault(os.getpid(), threading.Lock())
+
+
+def _timed(write: Write, entry: Entry, offset: clock.Offset) -> Write:
+    """With what the store needs to tell whether it was forgotten after it was made."""
+    said = max(offset.latest(entry.moment), entry.after + _NEXT_INSTANT_MS)
+    return replace(write, said=said, unmerged_fp=None if write.dedupe else identify(write.text)[0])

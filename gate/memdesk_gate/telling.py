@@ -51,5 +51,5 @@ def _holding(store: Store, scope: ScopeKeys, equals: Iterable[Stored], erased: s
         parted = {ban.partition("\n")[2] for ban in store.starting(scope["bans"], f"{head.fp}\n")}
         for start in range(0, len(ids), _PAGE):
             for row in rows.read(store, scope, ids[start : start + _PAGE]):
-                if tells(row.text, wanted, as_clause=row.fp in parted):
+                if tells(row.text, head.text, wanted, as_clause=row.fp in parted):
                     yield row.id
