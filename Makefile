@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Last, so that a server of your own comes first.
 export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
 
-.PHONY: chaos check demo test test-redis7 bench lint lock setup venv server browser semantic deploy-tools
+.PHONY: train chaos check demo test test-redis7 bench lint lock setup venv server browser semantic deploy-tools
 
 demo: setup
 	@sh scripts/setup-semantic.sh || echo "The demo goes on without models." >&2
@@ -31,6 +31,10 @@ bench: setup semantic
 	$(BIN)/python -m benchmarks.longest_script
 	$(BIN)/python -m benchmarks.fairness
 	$(BIN)/python -m benchmarks.throughput $(FACTS)
+
+# `make train PUBLIC=folder` also learns from the public sets in that folder. See docs/judge.md.
+train: semantic
+	$(BIN)/python -m training $(PUBLIC) $(ARGS)
 
 # `make chaos ARGS="--seed 2"`. See docs/chaos.md.
 chaos: setup

@@ -60,7 +60,9 @@ def held_out(name: str) -> dict[str, list[Pair]]:
 
 
 def stsb(path: Path) -> list[tuple[Pair, float]]:
-    return [((a, b), float(score)) for a, b, score in csv.reader(path.read_text(encoding="utf-8").splitlines())]
+    return [
+        ((a, b), float(score)) for a, b, score in csv.reader(path.read_text(encoding="utf-8").splitlines())
+    ]
 
 
 def paws(path: Path, rows: slice) -> list[tuple[Pair, bool]]:

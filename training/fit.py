@@ -20,7 +20,9 @@ _GAIN = 2
 _NEAR_MISS_WEIGHT = 1.5
 
 
-def fit(network: Network, examples: Sequence[Example], random: Random, say: Callable[[str], None]) -> dict[str, Any]:
+def fit(
+    network: Network, examples: Sequence[Example], random: Random, say: Callable[[str], None]
+) -> dict[str, Any]:
     """The network is of no further use afterwards."""
     torch.manual_seed(random.getrandbits(32))
     frozen = _frozen_outputs(network, examples, say)
@@ -34,14 +36,18 @@ def fit(network: Network, examples: Sequence[Example], random: Random, say: Call
     trained = [tensor.requires_grad_() for name, tensor in tensors.items() if name != "uses_mean"]
     optimiser = torch.optim.AdamW(trained, weight_decay=0.01)
     steps = [batch for _ in range(EPOCHS) for batch in _batches(frozen, random)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, PEAK_RATE, total_steps=len(steps), pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, PEAK_RATE, total_steps=len(steps), pct_start=0.1
+    )
     losses, began = [], time.monotonic()
     for step, batch in enumerate(steps, 1):
         hidden = pad_sequence([frozen[at] for at in batch], batch_first=True).float()
         mask = pad_sequence([torch.ones(len(frozen[at]), dtype=torch.long) for at in batch], batch_first=True)
         network.narrow_positions(hidden.shape[1])
         scores = score(tensors, model, hidden, encoder(hidden, mask).last_hidden_state, mask)
-        loss = binary_cross_entropy_with_logits(scores, labels[batch].nan_to_num(), weights[batch], reduction="none")
+        loss = binary_cross_entropy_with_logits(
+            scores, labels[batch].nan_to_num(), weights[batch], reduction="none"
+        )
         (loss.sum() / len(batch)).backward()
         torch.nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step(), schedule.step(), optimiser.zero_grad()
@@ -52,7 +58,9 @@ def fit(network: Network, examples: Sequence[Example], random: Random, say: Call
     return {name: (each * _GAIN if name.endswith(".up") else each).detach() for name, each in tensors.items()}
 
 
-def _frozen_outputs(network: Network, examples: Sequence[Example], say: Callable[[str], None]) -> dict[int, Any]:
+def _frozen_outputs(
+    network: Network, examples: Sequence[Example], say: Callable[[str], None]
+) -> dict[int, Any]:
     base, found = network.model.base_model, {}
     layers, base.encoder.layer = base.encoder.layer, base.encoder.layer[:FROZEN_LAYERS]
     with torch.no_grad():
@@ -72,7 +80,9 @@ def _initial_tensors(network: Network) -> dict[str, Any]:
     for name, layer in linear_layers(model).items():
         down = tensors[f"{name}.down"] = torch.randn(RANK, layer.in_features) / layer.in_features**0.5
         up = tensors[f"{name}.up"] = torch.zeros(layer.out_features, RANK)
-        layer.register_forward_hook(lambda _, given, out, down=down, up=up: out + given[0] @ down.T * _GAIN @ up.T)
+        layer.register_forward_hook(
+            lambda _, given, out, down=down, up=up: out + given[0] @ down.T * _GAIN @ up.T
+        )
     contrast = torch.full((model.config.num_labels,), -1 / (model.config.num_labels - 1))
     contrast[network.entailment] = 1
     start = torch.stack([contrast, contrast, 0 * contrast])

@@ -12,7 +12,7 @@ from memdesk_text.language import language_of
 from memdesk_text.numbers import numbers
 from memdesk_text.sentences import sentences
 from memdesk_text.words import key, names, words
-from tests.support.pairs import FOLDER, pairs_in
+from training.data import FOLDER, pairs_in
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_mixed_text_has_the_language_of_its_grammar():
 
 
 def test_terse_notes_are_english():
-    texts = {text for file in FOLDER.glob("*.txt") for pair in pairs_in(file.stem) for text in pair}
+    texts = {text for file in FOLDER.glob("pairs/*.txt") for pair in pairs_in(file.stem) for text in pair}
     english = [text for text in texts if text.isascii()]
     assert sum(language_of(text) != "en" for text in english) <= len(english) / 100
 

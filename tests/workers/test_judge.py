@@ -69,7 +69,7 @@ def test_review_asks_the_judge_and_ingest_never_does(judged):
         ("ユーザーは猫が好きです", "ユーザーは猫が好きではありません"),
     ],
 )
-def test_no_model_overrules_the_guards(judged, texts):
+def test_no_model_overrules_the_vetoes(judged, texts):
     memory = judged()
     memory.ingest_many(texts)
     assert (memory.tidy().merges, active(memory)) == ([], list(texts))
@@ -118,6 +118,7 @@ def test_the_judge_sees_only_the_sentences_that_differ(judged):
     [
         ("unsure", ["merge"]),
         (Judgement("same", 0.6), ["merge"]),
+        ("replaces", ["replace"]),
         ("contradicts", ["replace"]),
         ("includes", []),
         ("different", []),
@@ -138,8 +139,21 @@ def test_with_no_judge_contradictions_rank_first_and_a_rejection_is_final(memory
     assert [(p.kind, p.reason) for p in memory.proposals()] == [("replace", "negation"), ("merge", "similar")]
     for proposal in memory.proposals():
         memory.reject(proposal)
-    later = judged().tidy()
+    later = judged(lambda pairs: ["same" if a[:4] == b[:4] else "different" for a, b in pairs]).tidy()
     assert (later.checked, later.merges, later.proposals) == (4, [], [])
+
+
+def test_only_the_tidy_asks_whether_a_distant_row_is_replaced_and_it_gives_the_earlier_first(judged):
+    asked, texts = [], ("User lives in Porto with two friends.", "User moved to Lisbon.")
+    memory = judged(
+        lambda pairs: asked.extend(pairs) or ["replaces"] * len(pairs),
+        lambda batch: [[1.0, 0.0] if text == texts[0] else [0.5, 0.8] for text in batch],
+    )
+    memory.set_gate(False)
+    memory.ingest_many(texts)
+    assert (memory.review(), asked) == (2, [])
+    [proposal] = memory.tidy().proposals
+    assert (asked, proposal.kind, proposal.text, len(active(memory))) == ([texts], "replace", texts[1], 2)
 
 
 def test_a_row_raises_one_proposal_and_sends_the_judge_few_pairs(judged):

@@ -2,13 +2,17 @@
 
 import json
 from pathlib import Path
+from random import Random
 
 import pytest
 
-from memdesk import Memory, Settings
+from memdesk import Judgement, Memory, Settings
 from memdesk_recall.embedders import DEFAULT_MODEL as EMBEDDER
-from memdesk_workers.judge import entailment
-from memdesk_workers.judge.local import DEFAULT_MODEL as JUDGE
+from memdesk_workers.judge import network
+from memdesk_workers.judge.adapter import FILE, Adapter
+from memdesk_workers.judge.local import LocalJudge, Scorer, judgement
+from memdesk_workers.judge.network import DEFAULT_MODEL as JUDGE
+from training.data import Example
 
 pytestmark = [pytest.mark.model, pytest.mark.timeout(1800)]  # The first run downloads them.
 
@@ -57,13 +61,48 @@ def test_ten_rewordings_become_one_and_a_neighbour_stays(memory):
     assert [row.text for row in memory.rows()] == [rewordings[0], "User is allergic to walnuts."]
 
 
-def test_narrowing_the_positions_changes_no_answer(monkeypatch):
-    pairs = [("A man walks the old dog along the river. " * 14, "A dog is near the water.")]
-    narrowed = entailment.infer(JUDGE, pairs)
-    narrow = entailment._narrow_positions
-    monkeypatch.setattr(entailment, "_narrow_positions", lambda network, _: narrow(network, 512))
-    assert entailment.infer(JUDGE, pairs)[0] == pytest.approx(narrowed[0], abs=1e-4)
+def test_a_changed_fact_is_proposed_and_a_second_liking_is_not(memory):
+    memory.ingest_many(["User is a vegetarian.", "User has steak most nights these days."], "changed")
+    memory.ingest_many(["用户喜欢爬山。", "用户也喜欢游泳。"], "both")
+    assert [[each.kind for each in memory.tidy(scope).proposals] for scope in ("changed", "both")] == [
+        ["replace"],
+        [],
+    ]
+
+
+def test_the_adapter_is_for_this_revision_and_any_other_gets_plain_entailment(caplog):
+    trained = Adapter.read()
+    assert (network.load(JUDGE).digest(), FILE.stat().st_size < 2 * 2**20) == (trained.base, True)
+    plain = Scorer(JUDGE, trained._replace(base="another"))
+    pairs = [
+        ("The shop is shut today.", "The shop is closed today."),
+        ("User likes cats.", "User likes dogs."),
+    ]
+    answers = [judgement(scores, plain.thresholds).relation for scores in plain.both_ways(pairs, 0)]
+    assert (answers, "not the revision" in caplog.text) == (["same", "different"], True)
+
+
+@pytest.mark.parametrize("repeats", [1, 14])
+def test_narrowing_the_positions_changes_no_answer(monkeypatch, repeats):
+    pairs = [("A man walks the old dog along the river. " * repeats, "A dog is near the water.")]
+    narrowed = Scorer(JUDGE, Adapter.read()).scores(pairs)
+    monkeypatch.setattr(network.Network, "narrow_positions", lambda self, length: None)
+    assert Scorer(JUDGE, Adapter.read()).scores(pairs)[0] == pytest.approx(narrowed[0], abs=1e-3)
 
 
 def test_a_pair_too_long_for_the_model_is_not_cut_short():
-    assert entailment.infer(JUDGE, [("猫 🐈 " * 200, "猫 🐈 " * 200)]) == [(0, 0)]
+    assert LocalJudge().compare([("猫 🐈 " * 200, "猫 🐈 " * 200)]) == [Judgement("different")]
+
+
+def test_training_is_seeded_and_its_adapter_scores_as_it_was_taught(monkeypatch):
+    from training import fit
+
+    monkeypatch.setattr(fit, "EPOCHS", 12)
+    monkeypatch.setattr(fit, "PEAK_RATE", 5e-3)
+    taught = [Example("The van is red.", "The van is red!", 0, 0, 1), Example("A cat.", "A dog.", 1, 1, 0)]
+    first, second = (fit.fit(network.load(JUDGE), taught, Random(1), print) for _ in range(2))
+    assert all(first[name].allclose(second[name], atol=1e-5) for name in first)
+    scorer = Scorer(JUDGE, Adapter.read()._replace(tensors=first))
+    assert [
+        [int(score > 0) for score in scores] for scores in scorer.scores([each[:2] for each in taught])
+    ] == [list(each[2:]) for each in taught]

@@ -4,9 +4,14 @@ No list of words covers every way to take a sentence back. So the burden of proo
 text: each of its sentences must parse as a plain fact, and be about something else.
 """
 
+import re
+
 from memdesk_text.clauses import split_clauses
 from memdesk_text.language import by_script
+from memdesk_text.normalise import normalise
 from memdesk_text.statement import Statement
+
+_COMMA = re.compile(r",(?: and)? ?")
 
 
 def contains_text(longer: str, shorter: str) -> bool:
@@ -24,6 +29,14 @@ def contains_text(longer: str, shorter: str) -> bool:
     if rest is None or not all(statement.plain for statement in rest):
         return False
     return not _rescoped(held, rest[:start]) and not _related(held, rest)
+
+
+def has_clause(longer: str, shorter: str) -> bool:
+    """Whether `longer` would contain `shorter` if its commas ended sentences. A judge must agree to that."""
+    if shorter.strip()[1:-1] not in longer:
+        return False
+    parted = _COMMA.sub(lambda comma: ". " if " " in comma[0] else "。", whole := normalise(longer))
+    return parted != whole and contains_text(normalise(parted), normalise(shorter))
 
 
 def _find_run(sentences: list[str], wanted: list[str]) -> int | None:

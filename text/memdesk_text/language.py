@@ -7,13 +7,15 @@ from typing import Any, Literal, Protocol
 
 from memdesk_text import chinese, english
 from memdesk_text.english.lists import STOP_WORDS
-from memdesk_text.models import Number
+from memdesk_text.models import Number, Vocabulary
 from memdesk_text.scripts import HAN, HAS_HAN
 from memdesk_text.statement import Statement
 
 
 class Language(Protocol):
-    """Each language's folder is a module with these functions."""
+    """Each language's folder is a module with these members."""
+
+    VOCABULARY: Vocabulary
 
     def statement(self, sentence: str) -> Statement | None:
         """A normalised sentence as containment needs it, or None if it cannot be parsed."""

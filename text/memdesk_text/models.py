@@ -1,5 +1,6 @@
 """What a text is read into."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
@@ -22,3 +23,21 @@ class Number(NamedTuple):
     value: Fraction
     start: int
     end: int
+
+
+class Vocabulary(NamedTuple):
+    """The few words of a language that say how much, when and whether. All are folded.
+
+    A table maps each spelling to what it means, which is the same in every language.
+    """
+
+    units: Mapping[str, str]
+    dates: Mapping[str, str]
+    times_of_day: Mapping[str, str]
+    negators: frozenset[str]
+    # A thing has one of these at a time, so a second value contradicts the first.
+    attributes: frozenset[str]
+    # Of these there can be any number.
+    many: frozenset[str]
+    # States of which one ends the other.
+    opposites: frozenset[frozenset[str]]

@@ -52,7 +52,7 @@ def examine(
 
     With a `rehearsal` this is a dry run.
     """
-    # The guards' tables take a while to build, and a producer never needs them.
+    # The tokeniser takes a while to build, and a producer never needs it.
     from memdesk_workers.judge.hearing import Case, Hearing
     from memdesk_workers.verdict import Group, decide, nominate
 
@@ -62,7 +62,7 @@ def examine(
     lists = shortlists(store, scope, list(batch.values()), vectors, queued=not run_id)
     candidates = dict(zip(batch, lists, strict=False))
     ids = list(takewhile(lambda id: id in candidates or id not in batch, ids))
-    hearing = Hearing(court)
+    hearing = Hearing(court, thorough=bool(run_id))
 
     def hear(ahead: Sequence[str]) -> int:
         """One call to the judge for as many of these rows as the turn allows. Returns how many."""

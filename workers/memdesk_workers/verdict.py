@@ -10,12 +10,13 @@ from memdesk_store.verdicts import PlannedMerge, PlannedProposal, Verdict
 from memdesk_workers.candidates import Candidate, Subject
 from memdesk_workers.judge.hearing import Case, Hearing, Outcome
 
-# Guards read the likeliest few candidates, and the judge, which is a thousand times slower, fewer still.
-_GUARDED, _JUDGED = 8, 3
-# The cosine that the first pair for the judge needs, and the others; without vectors, the gate's similarity.
-_NEAR, _VERY_NEAR = 0.65, 0.85
-_ALIKE, _VERY_ALIKE = 0.45, 0.7
-# With no judge, a pair that the guards pass is proposed from this similarity.
+# Rules read the likeliest few candidates, and the judge, which is a thousand times slower, fewer still.
+_READ, _JUDGED = 8, 3
+# The least cosine of a pair for the judge. Review wants a quick answer about likely rewordings. The tidy
+# also looks for changed facts, which share few words. Without vectors the gate's similarity stands in.
+_REVIEW_COSINE, _TIDY_COSINE = 0.85, 0.3
+_REVIEW_SIMILARITY, _TIDY_SIMILARITY = 0.45, 0.3
+# With no judge, a pair that no veto parts is proposed from this similarity.
 PROPOSAL_SCORE = 0.9
 # Each test of a pair parses all of the longer text. One kind of test stops at this many characters a row.
 _PARSED_CHARS = 2 * 2**20
@@ -43,18 +44,27 @@ class Nominee(NamedTuple):
 
 def nominate(row: Subject, candidates: Sequence[Candidate], hearing: Hearing) -> list[Nominee]:
     found: list[Nominee] = []
-    for other, cosine in islice((c for c in candidates if c.row.fp != row.fp), _GUARDED):
+    for other, cosine in islice((c for c in candidates if c.row.fp != row.fp), _READ):
         alike = similarity(row.form, other.form)
-        if alike < _ALIKE and (cosine or 0) < _NEAR:
+        near = alike >= _TIDY_SIMILARITY if cosine is None else cosine >= _TIDY_COSINE
+        if alike < _REVIEW_SIMILARITY and not (
+            near and (hearing.thorough or (cosine or 0) >= _REVIEW_COSINE)
+        ):
             continue
-        case, places = hearing.case(row.text, other.text), _JUDGED - sum(n.for_judge for n in found)
-        near, very_near = (_ALIKE, _VERY_ALIKE) if cosine is None else (_NEAR, _VERY_NEAR)
-        close = (alike if cosine is None else cosine) >= (
-            very_near if places < _JUDGED or case.loose else near
-        )
-        wanted = places > 0 and (close or case.clause or case.same_words)
-        found.append(Nominee(other, case, wanted and case.admissible))
+        case = _case(hearing, row, other)
+        if sum(nominee.for_judge for nominee in found) == _JUDGED or not hearing.complete:
+            wanted = False
+        elif hearing.thorough:
+            wanted = case.fits
+        else:
+            close = cosine is None or cosine >= _REVIEW_COSINE
+            wanted = (close or case.clause or case.same_words) and not case.veto
+        found.append(Nominee(other, case, wanted))
     return found
+
+
+def _case(hearing: Hearing, a: Subject, b: Subject) -> Case:
+    return hearing.case(a.text, b.text) if a.seq < b.seq else hearing.case(b.text, a.text)
 
 
 def decide(
@@ -141,8 +151,8 @@ def _by_judge(
     def says(actions: set[str], pairs: list[tuple[Subject, Subject]]) -> bool:
         if sum(max(len(a.text), len(b.text)) for a, b in pairs) > _PARSED_CHARS:
             return False
-        cases = [hearing.case(a.text, b.text) for a, b in pairs if not _holds(a, b)]
-        if not all(case.admissible for case in cases):
+        cases = [_case(hearing, a, b) for a, b in pairs if not _holds(a, b)]
+        if any(case.veto for case in cases):
             return False
         if not affords(len(hearing.unanswered(cases))):
             raise _NoTime

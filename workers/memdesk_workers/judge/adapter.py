@@ -49,7 +49,9 @@ class Adapter(NamedTuple):
         from safetensors.torch import save_file
 
         about = json.dumps({"base": self.base, "thresholds": self.thresholds._asdict()})
-        save_file({name: each.detach().half() for name, each in self.tensors.items()}, path, {"memdesk": about})
+        save_file(
+            {name: each.detach().half() for name, each in self.tensors.items()}, path, {"memdesk": about}
+        )
 
     def apply(self, model: Any) -> None:
         """Add the change to the model's weights, so that it costs nothing when the model runs."""

@@ -1,54 +1,98 @@
-"""The default judge: two texts are the same if each entails the other."""
+"""The local judge: the default model with memdesk's adapter, or any other model of entailment."""
 
+import logging
 from collections.abc import Sequence
+from functools import cache
+from math import exp, inf, log
 from pathlib import Path
+from threading import Lock
 
-from memdesk_workers.judge.entailment import Odds, infer
-from memdesk_workers.judge.interface import Judgement, Texts
+from memdesk_workers.judge import adapter, network
+from memdesk_workers.judge.adapter import Adapter, Scores, Thresholds
+from memdesk_workers.judge.interface import SURE, Judgement, Texts
+from memdesk_workers.judge.network import DEFAULT_MODEL
 
-DEFAULT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+logger = logging.getLogger("memdesk.workers")
 
-_LIKELY, _CERTAIN = 0.5, 0.95
-# Below this many pairs, a second pass through the model costs more than it can save.
-_FEW = 2
+# Untrained, a model of entailment takes many near misses for the same, and cannot tell a change from a
+# second liking. So it needs odds of 300 to 1 both ways, and proposes no replacement.
+_UNTRAINED = Thresholds(same=log(300), unsure=log(10), implies=log(100), replaces=inf)
+_UNREAD = Scores(-inf, -inf, -inf)
+
+# A tokenizer cannot be shared between threads, and one batch already uses every core.
+_in_use = Lock()
+
+
+class Scorer:
+    """A model, with the adapter if that was trained on it."""
+
+    def __init__(self, name: str, trained: Adapter) -> None:
+        self._network = network.load(name)
+        self._adapter = trained if self._network.digest() == trained.base else None
+        self.thresholds = trained.thresholds if self._adapter else _UNTRAINED
+        if self._adapter:
+            trained.apply(self._network.model)
+        elif name == DEFAULT_MODEL:
+            logger.warning("%s is not the revision that memdesk was trained on, so it merges less.", name)
+
+    def scores(self, pairs: Sequence[Texts]) -> list[Scores]:
+        """In the order given. A pair that is too long for the model gets the lowest."""
+        import torch
+
+        found, model = [_UNREAD] * len(pairs), self._network.model
+        for places, inputs in self._network.batches(pairs) if pairs else ():
+            with torch.inference_mode():
+                if self._adapter:
+                    hidden = model.base_model(**inputs, output_hidden_states=True).hidden_states
+                    frozen, mask = hidden[adapter.FROZEN_LAYERS], inputs["attention_mask"]
+                    rows = adapter.score(self._adapter.tensors, model, frozen, hidden[-1], mask).tolist()
+                else:
+                    odds = model(**inputs).logits.double().softmax(-1)[:, self._network.entailment].logit()
+                    rows = [(each, each, -inf) for each in odds.tolist()]
+            for at, row in zip(places, rows, strict=True):
+                found[at] = Scores(*row)
+        return found
+
+    def both_ways(self, pairs: Sequence[Texts], least: float) -> list[Scores]:
+        """With the lower of the two orders' scores for `same`. Most fail `least` in the first order."""
+        found = self.scores(pairs)
+        close = [at for at, scores in enumerate(found) if scores.same >= least]
+        for at, back in zip(close, self.scores([pairs[at][::-1] for at in close]), strict=True):
+            found[at] = found[at]._replace(same=min(found[at].same, back.same))
+        return found
 
 
 class LocalJudge:
-    """An inference model, by its name on the Hugging Face Hub or from a folder. Making one loads nothing."""
+    """A model by its name on the Hugging Face Hub, or from a folder. Making one loads nothing."""
 
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
         folder = Path(model).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else model
 
     def compare(self, pairs: Sequence[Texts]) -> list[Judgement]:
-        pairs = [_in_one_dialect(*pair) for pair in pairs]
-        first = [*pairs, *((b, a) for a, b in pairs if len(pairs) < _FEW)]
-        odds = dict(zip(first, infer(self.name, first), strict=True))
-        back = [(b, a) for a, b in pairs if odds[a, b].entails >= _LIKELY and (b, a) not in odds]
-        odds.update(zip(back, infer(self.name, back), strict=True))
-        return [_judgement((a, b), odds) for a, b in pairs]
+        with _in_use:
+            scorer = _scorer(self.name)
+            needed = scorer.thresholds
+            return [judgement(scores, needed) for scores in scorer.both_ways(pairs, needed.unsure)]
 
 
-def _in_one_dialect(first: str, second: str) -> Texts:
-    from memdesk_workers.judge.lexicon import ALIASES
+def judgement(scores: Scores, needed: Thresholds) -> Judgement:
+    if scores.same >= needed.same:
+        return Judgement("same", _confidence(scores.same - needed.same, SURE))
+    if scores.replaces >= needed.replaces:
+        return Judgement("replaces", _confidence(scores.replaces - needed.replaces, 0.5))
+    if scores.same >= needed.unsure:
+        return Judgement("unsure", _confidence(scores.same - needed.unsure, 0.5))
+    if scores.implies >= needed.implies:
+        return Judgement("includes", _confidence(scores.implies - needed.implies, SURE))
+    return Judgement("different")
 
-    for names in ALIASES:
-        here, there = ([name for name in names if name in text] for text in (first, second))
-        if len(here) == 1 == len(there):
-            second = second.replace(there[0], here[0])
-    return first, second
+
+def _confidence(margin: float, least: float) -> float:
+    """From `least` at the threshold towards 1, as the odds grow."""
+    return max(least, 1 / (1 + (1 - least) / least * exp(-margin)))
 
 
-def _judgement(pair: Texts, odds: dict[Texts, Odds]) -> Judgement:
-    from memdesk_workers.judge.conflicts import share_an_attribute
-
-    forth = odds[pair]
-    if forth.entails < _LIKELY:
-        # To these models, "likes cats" contradicts "likes dogs".
-        if forth.contradicts >= _CERTAIN and share_an_attribute(*pair):
-            return Judgement("contradicts", forth.contradicts)
-        return Judgement("different", 1 - forth.entails)
-    back = odds[pair[::-1]]
-    if back.entails < _LIKELY:
-        return Judgement("includes", forth.entails)
-    return Judgement("same", min(forth.entails, back.entails))
+@cache
+def _scorer(name: str) -> Scorer:
+    return Scorer(name, Adapter.read())

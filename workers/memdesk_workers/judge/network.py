@@ -83,7 +83,10 @@ def load(name: str) -> Network:
     disable_progress_bar()
 
     def attempt(offline: bool) -> Network:
-        options = {"local_files_only": offline, "revision": DEFAULT_REVISION if name == DEFAULT_MODEL else "main"}
+        options = {
+            "local_files_only": offline,
+            "revision": DEFAULT_REVISION if name == DEFAULT_MODEL else "main",
+        }
         model = AutoModelForSequenceClassification.from_pretrained(name, **options)
         return Network(AutoTokenizer.from_pretrained(name, **options), model)
 

@@ -1,0 +1,46 @@
+"""Train the default judge's adapter, choose its thresholds, and write it into the package."""
+
+import argparse
+from functools import partial
+from math import inf
+from pathlib import Path
+from random import Random
+
+from memdesk_workers.judge import network
+from memdesk_workers.judge.adapter import FILE, Adapter, Thresholds
+from memdesk_workers.judge.local import Scorer
+from training import data
+from training.calibrate import calibrate
+from training.fit import fit
+
+say = partial(print, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m training", description=__doc__)
+    parser.add_argument(
+        "public", nargs="?", type=Path, help="a folder with stsb/ and paws/; see docs/judge.md"
+    )
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument(
+        "--calibrate", action="store_true", help="keep the weights, as after a change to a veto"
+    )
+    parser.add_argument("--output", type=Path, default=FILE)
+    options = parser.parse_args()
+
+    if not options.calibrate:
+        random = Random(options.seed)
+        examples, model = data.examples(options.public, random), network.load(network.DEFAULT_MODEL)
+        base = model.digest()
+        Adapter(fit(model, examples, random, say), base, Thresholds(inf, inf, inf, inf)).write(options.output)
+    # It is read back so that it is scored as it is shipped, in half precision.
+    adapter, held_out = Adapter.read(options.output), data.held_out("calibration")
+    pairs = [pair for label in ("different", "also", "replaces") for pair in held_out[label]]
+    scores = Scorer(network.DEFAULT_MODEL, adapter).both_ways(pairs, least=-2)
+    thresholds = calibrate(held_out, dict(zip(pairs, scores, strict=True)))
+    adapter._replace(thresholds=thresholds).write(options.output)
+    say(f"Wrote {options.output}, with {thresholds}.")
+
+
+if __name__ == "__main__":
+    main()
