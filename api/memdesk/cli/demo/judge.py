@@ -34,5 +34,5 @@ def play(memory: Memory) -> None:
     if memory.settings.judge == "none":
         say("There is no judge here, so rewordings are at most proposed. The `semantic` extra brings one.")
     else:
-        say("A merge needs the guards to find no difference, and each text to entail the other.")
+        say("A merge needs the judge to be sure, and the numbers, dates and names to agree.")
     say("A contradiction is left to a person, as a proposal to replace the older memory.")

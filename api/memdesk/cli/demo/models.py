@@ -4,10 +4,10 @@ from memdesk import Settings
 from memdesk.cli.output import note
 from memdesk_recall import embedders
 from memdesk_recall.vectors import Vectors
-from memdesk_workers.judge import local
+from memdesk_workers.judge import network
 from memdesk_workers.judge.court import Court
 
-_SIZES = {embedders.DEFAULT_MODEL: "about 500 MB", local.DEFAULT_MODEL: "about 600 MB"}
+_SIZES = {embedders.DEFAULT_MODEL: "about 500 MB", network.DEFAULT_MODEL: "about 600 MB"}
 
 
 def with_working_models(settings: Settings) -> Settings:
