@@ -15,7 +15,7 @@ import redis
 
 from benchmarks.facts import generated
 from benchmarks.harness import scratch_memory, seconds
-from memdesk_recall.words import STOP_WORDS
+from memdesk_text.english.stems import STOP_WORDS
 
 SIZES = (1_000, 100_000)
 QUERIES = 200

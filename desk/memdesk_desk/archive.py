@@ -10,7 +10,9 @@ from typing import NamedTuple
 from memdesk_desk.session import Session
 from memdesk_desk.state import Entry, State
 from memdesk_recall.ranking import Bm25
-from memdesk_recall.terms import terms
+from memdesk_text.query import parse
+from memdesk_text.terms import analyse
+from memdesk_text.words import words
 
 FIND_TOOL, RECALL_TOOL = "desk_find", "desk_recall"
 
@@ -58,11 +60,11 @@ def find(session: Session, query: str, limit: int) -> list[Match]:
         for entry, text in session.texts(list(session.entries(refs).values())):
             # What the desk's own tools answered is only an echo of other items.
             if entry.ref not in index.weights and entry.label not in (FIND_TOOL, RECALL_TOOL):
-                index.ranking.add(entry.ref, terms(f"{entry.label}\n{text}"))
+                index.ranking.add(entry.ref, *analyse(f"{entry.label}\n{text}"))
                 index.weights[entry.ref] = _RESULT_WEIGHT if entry.kind == "tool_result" else 1.0
         index.items = max(index.items, state.head.items)
         scores = {
-            ref: score * index.weights[ref] for ref, score in index.ranking.scores(terms(query)).items()
+            ref: score * index.weights[ref] for ref, score in index.ranking.scores(parse(query).asked).items()
         }
     # Of equals, the latest is likeliest to be meant.
     ranked = sorted(
@@ -84,6 +86,7 @@ def find(session: Session, query: str, limit: int) -> list[Match]:
 def snippet(text: str, query: str) -> str:
     """The stretch of the text around the longest word of the query that it holds."""
     lowered = text.lower()
-    places = (lowered.find(word) for word in sorted(query.lower().split(), key=len, reverse=True))
+    asked = sorted((word.text.lower() for word in words(query)), key=len, reverse=True)
+    places = map(lowered.find, asked)
     start = max(0, next((place for place in places if place >= 0), 0) - _SNIPPET_CHARS // 4)
     return " ".join(text[start : start + _SNIPPET_CHARS].split())

@@ -12,8 +12,9 @@ import regex
 from memdesk_desk.cutting import fitting
 from memdesk_desk.state import Entry
 from memdesk_desk.tokens import Counter
-from memdesk_recall.terms import terms
 from memdesk_text.sentences import sentences
+from memdesk_text.terms import terms
+from memdesk_text.words import is_stop_word, words
 
 Item = tuple[Entry, str]
 
@@ -24,8 +25,7 @@ _DIRECTORY_LINE_TOKENS = 40
 _ITEMS_PER_LINE = 3
 
 _KEY = regex.compile(r'"\w{1,60}":|\b\w{1,60}=')
-# Han has no spaces, so there a short clause stands for a word.
-_TOPIC = regex.compile(r"(?<!\p{Han})\p{Han}{2,12}|\b[\p{L}--\p{Han}][[\w\-]--\p{Han}]{2,30}", regex.V1)
+_TOPIC_WORD_CHARS = 31
 
 
 class _Piece(NamedTuple):
@@ -104,10 +104,10 @@ def directory(items: Sequence[Item], tokens: int, count: Counter) -> str:
             term: log(1 + n) * n / spread[term] * log((1 + len(items)) / spread[term])
             for term, n in tally.items()
         }
-        words = {word: terms(word) for text in run_texts for word in _TOPIC.findall(text)}
+        named = {word: terms(word) for text in run_texts for word in _topics(text)}
         worth = {
             word: sum(weights.get(t, 0) for t in found) / len(found) ** 0.6
-            for word, found in words.items()
+            for word, found in named.items()
             if found
         }
         refs = "-".join(dict.fromkeys((run[0][0].ref, run[-1][0].ref)))
@@ -115,12 +115,19 @@ def directory(items: Sequence[Item], tokens: int, count: Counter) -> str:
         told: set[str] = set()
         for word in sorted(worth, key=lambda word: -worth[word])[:20]:
             line = f"{refs} {', '.join([*topics, word])}\n"
-            new = 2 * len(set(words[word]) - told) > len(set(words[word]))
+            new = 2 * len(set(named[word]) - told) > len(set(named[word]))
             if worth[word] and new and len(topics) < 6 and count(line) <= tokens // lines:
                 topics.append(word)
-                told.update(words[word])
+                told.update(named[word])
         out.append(f"{refs} {', '.join(topics)}".rstrip())
     return "\n".join(out)
+
+
+def _topics(text: str) -> Iterator[str]:
+    for word in (word.text for word in words(text)):
+        shortest = 3 if word.isascii() else 2
+        if word[0].isalpha() and shortest <= len(word) <= _TOPIC_WORD_CHARS and not is_stop_word(word):
+            yield word
 
 
 def _name(entry: Entry) -> str:

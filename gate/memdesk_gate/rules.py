@@ -1,12 +1,11 @@
 """The gate's verdict on one text against its candidates. Pure: it sees only normalised text."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, count
 from math import sqrt
-from operator import add, not_
+from operator import not_
 from time import monotonic
 from typing import Literal, NamedTuple
 
@@ -14,8 +13,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import extractOne
 
 from memdesk_text.containment import contains_text
-from memdesk_text.english.lists import STOP_WORDS
-from memdesk_text.scripts import UNSPACED
+from memdesk_text.rough import rough_terms
 
 SIMILAR_RATIO = 0.75
 SIMILAR_COSINE = 0.5
@@ -26,10 +24,6 @@ _MAX_UNEQUAL_SCORE = 0.99
 _MAX_RATIO_CHARS = 4_000
 # The clock is read after about this many characters of the new text times candidates.
 _SLICE_CHARS = 20_000
-
-_ASCII_WORDS = re.compile("[a-z0-9]+").findall
-_WORDS = re.compile(f"[^\\W{UNSPACED}]+").findall
-_UNSPACED_RUNS = re.compile(f"(?:(?=\\w)[{UNSPACED}])++").findall
 
 
 class OutOfTime(Exception):
@@ -44,14 +38,7 @@ class Form:
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        """Content words, and character bigrams for scripts without spaces."""
-        text = self.text.lower()
-        if text.isascii():
-            return frozenset(_ASCII_WORDS(text)) - STOP_WORDS
-        terms = set(_WORDS(text))
-        for run in _UNSPACED_RUNS(text):
-            terms.update(map(add, run, run[1:]) if len(run) > 1 else run)
-        return frozenset(terms - STOP_WORDS)
+        return rough_terms(self.text)
 
 
 class Verdict(NamedTuple):

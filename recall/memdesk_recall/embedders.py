@@ -1,5 +1,6 @@
 """Models that turn texts into vectors. Making one loads nothing; the first `embed` does."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -18,6 +19,18 @@ if TYPE_CHECKING:
 Matrix: TypeAlias = "NDArray[np.float32]"
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+_E5 = re.compile(r"\be5-(?:small|base|large)(?:-v2)?$")
+_MEANINGLESS = (
+    "qwxz",
+    "asdf jkl",
+    "zzkq vrrp",
+    "blorf snib wug",
+    "fhqwgd",
+    "xkcv mnbt plkj",
+    "ooga zib",
+    "j7k2 q9x",
+)
 
 # A tokenizer cannot be shared between threads, and one batch already uses every core.
 _local_models = Lock()
@@ -41,10 +54,32 @@ class LocalEmbedder:
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
         folder = Path(model).expanduser()
         self.name = str(folder.resolve()) if folder.is_dir() else model
+        self._noise: Matrix | None = None
 
     def embed(self, texts: Sequence[str]) -> Matrix:
+        return self._encode(texts, self.passage_prompt())
+
+    def embed_query_and_noise(self, query: str) -> Matrix:
+        """The query's vector, and the direction in which the model puts queries that mean nothing."""
+        prompt = self._prompt("query")
+        if self._noise is None:
+            self._noise = unit_rows([self._encode(_MEANINGLESS, prompt).mean(axis=0)], 1)
+        return unit_rows([*self._encode([query], prompt), *self._noise], 2)
+
+    def passage_prompt(self) -> str:
+        return self._prompt("passage", "document", "corpus")
+
+    def _prompt(self, *names: str) -> str:
         with _local_models:
-            return unit_rows(_load(self.name).encode(list(texts), show_progress_bar=False), len(texts))
+            prompts = _load(self.name).prompts
+        # The E5 models need prompts, and do not declare them.
+        implied = f"{names[0]}: " if _E5.search(self.name) else ""
+        return next((str(prompts[name]) for name in names if prompts.get(name)), implied)
+
+    def _encode(self, texts: Sequence[str], prompt: str) -> Matrix:
+        with _local_models:
+            vectors = _load(self.name).encode(list(texts), prompt=prompt or None, show_progress_bar=False)
+        return unit_rows(vectors, len(texts))
 
 
 class OpenAIEmbedder:
@@ -72,11 +107,14 @@ class _Given:
             raise InvalidInputError(
                 "embedder: must have an `embed` method, or be a function from texts to vectors"
             )
-        self._embed = embed
+        self._embed, self._embed_queries = embed, getattr(given, "embed_queries", embed)
         self.name = name_of(given)
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         return unit_rows(self._embed(list(texts)), len(texts))
+
+    def embed_queries(self, texts: Sequence[str]) -> Matrix:
+        return unit_rows(self._embed_queries(list(texts)), len(texts))
 
 
 def name_of(model: object) -> str:

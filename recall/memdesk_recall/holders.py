@@ -7,10 +7,10 @@ from heapq import nsmallest
 import numpy as np
 
 from memdesk_recall import index, postings
-from memdesk_recall.terms import is_pair, terms
 from memdesk_store import rows
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store, if_writable
+from memdesk_text.terms import VERSION, certain_terms
 
 _TERMS = 8
 
@@ -20,14 +20,15 @@ def may_hold(store: Store, scope: ScopeKeys, spellings: Sequence[str]) -> Iterat
 
     Only the terms that all its `spellings` share count, and none that case or spacing could change.
     """
-    shared = set.intersection(*(set(terms(spelling.lower())) for spelling in spellings))
-    if not (wanted := {term for term in shared if not is_pair(term)}):
+    wanted = set.intersection(*map(certain_terms, spellings))
+    known = index.state(store, scope)
+    # A newer release's index may have other terms.
+    if not wanted or known.analyser > VERSION:
         after = 0
         while page := rows.page_ids(store, scope, rows.STATUSES, after):
             after = page[-1][0]
             yield from (id for _, id in page)
         return
-    known = index.state(store, scope)
     if known.has_work:
         with if_writable():
             known = index.catch_up(store, scope)

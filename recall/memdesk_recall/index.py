@@ -6,13 +6,13 @@ from itertools import islice
 from time import monotonic
 from typing import NamedTuple
 
-from memdesk_recall import terms as analyser
 from memdesk_recall.backlog import Position, next_batch
 from memdesk_recall.filters import facets, minute
 from memdesk_store import rows
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.rows import Stored
 from memdesk_store.store import Store
+from memdesk_text import terms as analyser
 
 # A row's postings are added in one script and erased in one, so they are bounded.
 MAX_ROW_TERMS = 20_000
@@ -50,8 +50,8 @@ class Entry(NamedTuple):
     @classmethod
     def of(cls, row: Stored) -> "Entry":
         # A copy says nothing that its parent does not, but it may bring tags and metadata.
-        found = [] if row.state.get("link") == "copy" else analyser.terms(row.text)
-        counts = dict(islice(Counter(found).items(), MAX_ROW_TERMS))
+        found, extras = ([], []) if row.is_copy else analyser.analyse(row.text)
+        counts = dict(islice(Counter([*found, *extras]).items(), MAX_ROW_TERMS))
         marks = facets(row.attributes.get("tags", ()), row.attributes.get("metadata", {}))
         created = minute(int(row.state["created"]))
         return cls(row.id, row.seq, created, len(found), counts | dict.fromkeys(marks, 1))

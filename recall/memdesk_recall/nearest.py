@@ -18,7 +18,7 @@ from memdesk_store.store import Store
 # The copy in use is kept whatever its size.
 MAX_BYTES = 512 * 2**20
 _MAX_COPIES = 1_000
-_PAGE = 2_000
+_PAGE, _ROWS_A_COMMAND = 2_000, 200
 
 
 class Space(NamedTuple):
@@ -29,13 +29,12 @@ class Space(NamedTuple):
 
 
 class _Copy:
-    def __init__(self, begun: str, size: int) -> None:
-        self.begun, self.at, self.rows = begun, Position(), 0
+    def __init__(self, known: State) -> None:
+        self.edition, self.at = _edition(known), Position()
         self.lock = Lock()
-        self.seqs: NDArray[Any] = np.empty(0, np.uint32)
-        self.matrix: Matrix = np.empty((0, size), np.float32)
+        self.whole, self.pieces = _Table(known.size), _Table(known.size)
 
-    def refresh(self, store: Store, scope: ScopeKeys, known: State) -> Space:
+    def refresh(self, store: Store, scope: ScopeKeys, known: State) -> tuple[Space, Space]:
         while not self.at.reaches(known.at):
             if self.at.seq < known.at.seq:
                 after = self.at._replace(seq=min(self.at.seq + _PAGE, known.at.seq))
@@ -43,12 +42,28 @@ class _Copy:
             else:
                 ids, after = next_batch(store, scope, self.at, known.at, (), _PAGE)
                 moved = [row.seq for row in rows.read(store, scope, ids, text=False) if row.seq <= after.seq]
-                seqs = np.setdiff1d(moved, self.seqs[: self.rows]).astype(np.uint32)
-            self._add(fetch(store, known, seqs.tolist()), known.rows)
+                seqs = np.setdiff1d(moved, self.whole.space().seqs).astype(np.uint32)
+            whole, pieces = _fetch(store, known, seqs.tolist())
+            self.whole.add(whole, known.rows)
+            self.pieces.add(pieces, 0)
             self.at = after
+        return self.whole.space(), self.pieces.space()
+
+    @property
+    def bytes(self) -> int:
+        return self.whole.matrix.nbytes + self.pieces.matrix.nbytes
+
+
+class _Table:
+    def __init__(self, size: int) -> None:
+        self.rows = 0
+        self.seqs: NDArray[Any] = np.empty(0, np.uint32)
+        self.matrix: Matrix = np.empty((0, size), np.float32)
+
+    def space(self) -> Space:
         return Space(self.seqs[: self.rows], self.matrix[: self.rows])
 
-    def _add(self, new: Space, expected: int) -> None:
+    def add(self, new: Space, expected: int) -> None:
         """Rows that were handed out are never written over, so readers need no lock."""
         start, end = self.rows, self.rows + len(new.seqs)
         if end > len(self.seqs):
@@ -72,29 +87,48 @@ os.register_at_fork(after_in_child=_copies.clear)
 
 
 def space(store: Store, scope: ScopeKeys, known: State) -> Space:
-    """Only the vectors that are new since the last call are read."""
+    """One vector for each row, of its text as a whole."""
+    return spaces(store, scope, known)[0]
+
+
+def spaces(store: Store, scope: ScopeKeys, known: State) -> tuple[Space, Space]:
+    """Those, and the vectors of long rows' pieces. Only what is new since the last call is read."""
     with _choosing:
         copy = _copies.pop((store.address, known.key), None)
         # Erased rows are not tracked one by one: the copy is made again when they add up.
-        if (
-            not copy
-            or (copy.begun, copy.matrix.shape[1]) != (known.begun, known.size)
-            or copy.rows > 1.1 * known.rows
-        ):
-            copy = _Copy(known.begun, known.size)
-        while (
-            len(_copies) >= _MAX_COPIES or sum(other.matrix.nbytes for other in _copies.values()) > MAX_BYTES
-        ):
+        if not copy or copy.edition != _edition(known) or copy.whole.rows > 1.1 * known.rows:
+            copy = _Copy(known)
+        while len(_copies) >= _MAX_COPIES or sum(other.bytes for other in _copies.values()) > MAX_BYTES:
             del _copies[next(iter(_copies))]
         _copies[store.address, known.key] = copy
     with copy.lock:
         return copy.refresh(store, scope, known)
 
 
+def cosines(whole: Space, pieces: Space, query: NDArray[Any]) -> NDArray[Any]:
+    """For each row, the best of its whole text and its pieces."""
+    best: NDArray[Any] = whole.matrix @ query
+    np.maximum.at(best, np.searchsorted(whole.seqs, pieces.seqs), pieces.matrix @ query)
+    return best
+
+
 def fetch(store: Store, known: State, seqs: Sequence[int]) -> Space:
     """Those of the rows that have a vector."""
-    values = store.call("HMGET", known.key, *seqs, raw=True) if seqs else []
-    width = known.size * np.dtype(STORED_AS).itemsize
-    found = {seq: value for seq, value in zip(seqs, values, strict=True) if value and len(value) == width}
-    matrix = np.frombuffer(b"".join(found.values()), STORED_AS).reshape(len(found), known.size)
-    return Space(np.array(list(found), np.uint32), matrix.astype(np.float32))
+    return _fetch(store, known, seqs)[0]
+
+
+def _fetch(store: Store, known: State, seqs: Sequence[int]) -> tuple[Space, Space]:
+    chunks = [seqs[at : at + _ROWS_A_COMMAND] for at in range(0, len(seqs), _ROWS_A_COMMAND)]
+    replies = store.pipeline([("HMGET", known.key, *chunk) for chunk in chunks], raw=True)
+    values = (value for reply in replies for value in reply)
+    width = known.width
+    found = {seq: value for seq, value in zip(seqs, values, strict=True) if value and not len(value) % width}
+    matrix = np.frombuffer(b"".join(found.values()), STORED_AS).reshape(-1, known.size).astype(np.float32)
+    owners = np.repeat(np.array(list(found), np.uint32), [len(value) // width for value in found.values()])
+    first = np.diff(owners, prepend=0) != 0
+    return Space(owners[first], matrix[first]), Space(owners[~first], matrix[~first])
+
+
+def _edition(known: State) -> tuple[str, int, int]:
+    """It changes when vectors that a copy may hold are dropped or replaced."""
+    return known.begun, known.size, known.replaced

@@ -1,7 +1,8 @@
 """Reads the keyword index, which lua/lib/postings.lua lays out."""
 
+import re
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,12 @@ def read(
         )
         for term, names in fields.items()
     }
+
+
+def terms_of(store: Store, scope: ScopeKeys, seqs: Sequence[int], start: str) -> set[str]:
+    """Those of these rows' terms that start so."""
+    records = store.pipeline([("HGET", scope["row_terms"], seq) for seq in seqs])
+    return set(re.findall(f" ({re.escape(start)}[^ \n]*)", " ".join(filter(None, records))))
 
 
 def may_pass(store: Store, scope: ScopeKeys, wanted: Filter, seqs: NDArray[Any]) -> NDArray[np.bool_]:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from memdesk_recall.ranking import saturation
 
-_FAR = 0.2
 # Just under the words' weight, so that an exact match wins a tie.
 _MEANING = 0.9
 
@@ -21,6 +20,11 @@ class Scores(NamedTuple):
 
     def only(self, kept: NDArray[np.bool_]) -> "Scores":
         return Scores(self.seqs[kept], self.values[kept])
+
+    def of(self, seq: int) -> float:
+        """0 for a row that has no score."""
+        at = np.searchsorted(self.seqs, self.seqs.dtype.type(seq))
+        return float(self.values[at]) if at < len(self.seqs) and self.seqs[at] == seq else 0.0
 
 
 NOTHING = Scores(np.empty(0, np.uint32), np.empty(0, np.float32))
@@ -39,14 +43,13 @@ def bm25(weighted: Iterable[tuple[float, NDArray[Any]]], mean_length: float) -> 
     return Scores(seqs[starts], np.add.reduceat(gains.view(np.float32), starts))
 
 
-def fuse(keywords: Scores, cosines: Scores, total: int) -> Scores:
+def fuse(keywords: Scores, cosines: Scores, near: NDArray[np.bool_], total: int) -> Scores:
     """Add the two scores, each in units of its own spread over the scope's `total` rows.
 
-    Rows that have none of the words and are far in meaning are left out. A row with no vector counts
+    Rows that have none of the words and are not `near` in meaning are left out. A row with no vector counts
     as average in meaning.
     """
-    near = cosines.seqs[cosines.values >= _FAR]
-    merged = np.sort(np.concatenate([keywords.seqs, near]))
+    merged = np.sort(np.concatenate([keywords.seqs, cosines.seqs[near]]))
     seqs = merged[np.diff(merged, prepend=0) > 0]
     at = np.minimum(np.searchsorted(cosines.seqs, seqs), len(cosines.seqs) - 1)
     meaning = np.where(cosines.seqs[at] == seqs, cosines.values[at], cosines.values.mean())
@@ -57,6 +60,14 @@ def fuse(keywords: Scores, cosines: Scores, total: int) -> Scores:
         spread = np.sqrt(max((words**2).sum() / total - (words.sum() / total) ** 2, 0))
         values[np.searchsorted(seqs, keywords.seqs)] += words / max(spread, words.max() / 10)
     return Scores(seqs, np.maximum(values, 0))
+
+
+def without_noise(query: NDArray[Any], noise: NDArray[Any]) -> NDArray[Any]:
+    """What is left of a query's vector without the part that it shares with meaningless text.
+
+    A model puts all such text in one place, which is fairly near to any short note.
+    """
+    return np.asarray(query - max(float(query @ noise), 0) * noise)
 
 
 def in_context(scores: Scores, share: float) -> Scores:

@@ -3,28 +3,38 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memdesk_recall import index, nearest, postings
 from memdesk_recall.backlog import Position
 from memdesk_recall.filters import Filter
-from memdesk_recall.ranking import rarity
-from memdesk_recall.relatives import relatives
-from memdesk_recall.scores import Scores, best_first, bm25, continuity, fuse, in_context
-from memdesk_recall.terms import terms
+from memdesk_recall.keywords import by_keywords
+from memdesk_recall.scores import (
+    NOTHING,
+    Scores,
+    best_first,
+    continuity,
+    fuse,
+    in_context,
+    without_noise,
+)
 from memdesk_recall.vectors import Vectors
+from memdesk_recall.wordings import wordings
 from memdesk_store import rows
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import Hit
 from memdesk_store.rows import Stored
 from memdesk_store.store import Store, if_writable
 
-MAX_QUERY_TERMS = 1_000
 # A search embeds this many waiting rows itself. More are left to workers, `tidy` or `index`.
 SMALL_BACKLOG = 1_000
 _CONTEXT_KEYWORDS, _CONTEXT_HYBRID = 0.25, 0.5
-_RELATIVE_WEIGHT = 0.5
+# A row with none of the words needs this cosine. From a local model it needs it without the query's noise,
+# and also this share of the query's cosine with that noise.
+_FLOOR, _FLOOR_BY_NOISE = 0.2, 0.65
 _SCRIPT_ROWS = 500
 
 
@@ -43,10 +53,11 @@ def search(
     if known.has_work:
         with if_writable():
             known = index.catch_up(store, keys)
-    scores = _by_keywords(store, keys, known, query)
+    scores = keywords = by_keywords(store, keys, known, query)
+    cosines = NOTHING
     if vectors and (meaning := _by_meaning(store, keys, vectors, query)):
-        cosines, follows_on = meaning
-        scores = in_context(fuse(scores, cosines, known.rows), _CONTEXT_HYBRID * follows_on)
+        cosines, near, follows_on = meaning
+        scores = in_context(fuse(scores, cosines, near, known.rows), _CONTEXT_HYBRID * follows_on)
     else:
         scores = in_context(scores, _CONTEXT_KEYWORDS)
     if wanted and known.current and len(scores.seqs) > offset + limit:
@@ -64,15 +75,20 @@ def search(
             for row in crowded:
                 yield from rows.all_copies(store, keys, row)
 
-    hits: list[Hit] = []
+    hits: list[tuple[Stored, float]] = []
     while len(hits) < offset + limit and (page := dict(islice(ranked, offset + limit - len(hits)))):
         for row in rows.read_groups(store, keys, list(page)):
             # It may have been merged or replaced since it was ranked.
             if (row.active or (history and row.id == row.root_id)) and wanted.admits(
                 row, partial(unread, row)
             ):
-                hits.append(Hit(**dict(rows.to_row(store, scope, row)), score=page[row.id]))
-    return hits[offset:]
+                hits.append((row, page[row.id]))
+    hits = hits[offset:]
+    others = wordings(store, keys, [row for row, _ in hits], lambda seq: (keywords.of(seq), cosines.of(seq)))
+    return [
+        Hit(**dict(rows.to_row(store, scope, row)), score=score, wordings=texts)
+        for (row, score), texts in zip(hits, others, strict=True)
+    ]
 
 
 def survivors(store: Store, scope: ScopeKeys, seqs: Sequence[int], history: bool = False) -> dict[int, str]:
@@ -98,48 +114,39 @@ def _ranked_survivors(
                 yield id, score
 
 
-def _by_keywords(store: Store, scope: ScopeKeys, known: index.State, query: str) -> Scores:
-    own = dict.fromkeys(terms(query))
-    related = {term: source for term, source in relatives(query).items() if term not in own}
-    asked = list(islice([*own, *related], MAX_QUERY_TERMS))
-    found = postings.read(store, scope, postings.heads(store, scope, asked))
-    total, length = known.rows, known.length
-    extra: dict[str, list[tuple[int, int, int]]] = {}
-    for entry in index.unindexed(store, scope, known):
-        total, length = total + bool(entry.length), length + entry.length
-        for term in entry.counts.keys() & asked:
-            extra.setdefault(term, []).append(
-                (entry.seq, min(entry.counts[term], 255), min(entry.length, 65535))
-            )
-    for term, more in extra.items():
-        found[term] = np.unique(np.array([*found.get(term, ()), *more], postings.POSTING))
+class _Meaning(NamedTuple):
+    """Each row's cosine with the query, which rows are near enough to be hits, and how far rows follow on."""
 
-    def weight(term: str) -> float:
-        """A relative counts for less than the word that was asked for, however rare it is."""
-        if term in related:
-            return _RELATIVE_WEIGHT * rarity(max(len(found[term]), len(found.get(related[term], ()))), total)
-        return rarity(len(found[term]), total)
-
-    weighted = [(weight(term), holders) for term, holders in found.items()]
-    return bm25(weighted, max(length, 1) / max(total, 1))
+    cosines: Scores
+    near: NDArray[np.bool_]
+    follows_on: float
 
 
-def _by_meaning(store: Store, scope: ScopeKeys, vectors: Vectors, query: str) -> tuple[Scores, float] | None:
-    """Each vector's cosine with the query, and how far the rows follow on. None without vectors or model."""
+def _by_meaning(store: Store, scope: ScopeKeys, vectors: Vectors, query: str) -> _Meaning | None:
+    """None without vectors or a model."""
     if vectors.resting:
         return None
-    if 0 < vectors.backlog(store, scope) <= SMALL_BACKLOG:
+    known = vectors.state(store, scope)
+    recheck = 0 < known.at.seq - known.checked <= SMALL_BACKLOG
+    if (backlog := vectors.backlog(store, scope)) <= SMALL_BACKLOG and (backlog or recheck):
         with if_writable():
             # A server that takes no writes refuses this, before the model has run in vain.
-            vectors.save(store, scope, vectors.state(store, scope), 0, {}, Position())
-            vectors.catch_up(store, scope)
-    known = vectors.state(store, scope)
-    if not known.rows or (asked := vectors.embed([query])) is None:
+            vectors.save(store, scope, known, 0, {}, Position())
+            vectors.catch_up(store, scope, recheck=recheck)
+        known = vectors.state(store, scope)
+    if not known.rows or (asked := vectors.embed_query(query)) is None:
         return None
     if asked.shape[1] != known.size:
         # Another model has taken this name. Saving its size drops the old vectors.
         with if_writable():
             vectors.save(store, scope, known, asked.shape[1], {}, Position())
         return None
-    seqs, matrix = nearest.space(store, scope, known)
-    return (Scores(seqs, matrix @ asked[0]), continuity(matrix)) if len(seqs) else None
+    whole, pieces = nearest.spaces(store, scope, known)
+    if not len(whole.seqs):
+        return None
+    cosines = nearest.cosines(whole, pieces, asked[0])
+    near = cosines >= _FLOOR
+    if len(asked) > 1:
+        floor = max(_FLOOR, _FLOOR_BY_NOISE * float(asked[0] @ asked[1]))
+        near = nearest.cosines(whole, pieces, without_noise(*asked)) >= floor
+    return _Meaning(Scores(whole.seqs, cosines), near, continuity(whole.matrix))

@@ -12,13 +12,14 @@ from heapq import nlargest
 import numpy as np
 
 from memdesk_recall import index, nearest, postings
+from memdesk_recall.keywords import MAX_QUERY_TERMS
 from memdesk_recall.ranking import rarity, saturation
 from memdesk_recall.scores import Scores, best_first, bm25
-from memdesk_recall.search import MAX_QUERY_TERMS, survivors
-from memdesk_recall.terms import terms
+from memdesk_recall.search import survivors
 from memdesk_recall.vectors import Vectors
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
+from memdesk_text.terms import terms
 
 # These two keep the cost from growing with the scope: a row is looked up by its rarest terms, and
 # of a common term only the newest rows are read.

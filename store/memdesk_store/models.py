@@ -67,9 +67,14 @@ class Row(Model):
 
 
 class Hit(Row):
-    """A row that a search found. A higher `score` is better; scores of different searches do not compare."""
+    """A row that a search found. A higher `score` is better; scores of different searches do not compare.
+
+    `wordings` has the other texts of its group, best match for the query first. Equal texts are left out, and
+    so are those that another text of the group contains word for word.
+    """
 
     score: float
+    wordings: list[str] = []
 
 
 class Forgotten(Model):

@@ -7,9 +7,10 @@ from contextlib import suppress
 import pytest
 
 from memdesk import ConflictError, Memory, NotFoundError, Settings
-from memdesk_recall import index, terms
+from memdesk_recall import index
 from memdesk_store import rows, work
 from memdesk_store.keys import scope_keys
+from memdesk_text import terms
 from memdesk_workers.candidates import MAX_CANDIDATES, shortlists, subjects
 from tests.support.checks import assert_sound, end_ttl, stored_anywhere
 from tests.support.models import Topics
@@ -121,7 +122,7 @@ def test_a_new_analyser_rebuilds_the_index_and_the_old_one_leaves_it_alone(memor
     memory.index()
     with monkeypatch.context() as newer:
         newer.setattr(terms, "VERSION", terms.VERSION + 1)
-        newer.setattr(terms, "terms", lambda text: ["novel"])
+        newer.setattr(terms, "analyse", lambda text: (["novel"], []))
         memory.index()
     late = memory.ingest("Lena keeps goats.")
     assert ids(memory, "goats") == [late.id]

@@ -105,6 +105,6 @@ import sys, memdesk
 with memdesk.Memory({url!r}) as memory:
     for text in ("User has two cats.", "用戶住在上海。", "用户住在上海。用户养猫。"):
         memory.ingest(text)
-print(*{{"cn2an", "numpy", "opencc", "py3langid", "rjieba"}} & sys.modules.keys())
+print(*{{"Stemmer", "cn2an", "numpy", "opencc", "py3langid", "rjieba"}} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""

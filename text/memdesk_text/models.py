@@ -22,3 +22,14 @@ class Number(NamedTuple):
     value: Fraction
     start: int
     end: int
+
+
+class Asked(NamedTuple):
+    """A term of a query. It counts for less if it only `stands_for` another.
+
+    A `weak` term raises a row that another term has found, and finds none by itself.
+    """
+
+    term: str
+    stands_for: str | None = None
+    weak: bool = False

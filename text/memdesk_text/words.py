@@ -2,25 +2,36 @@
 
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import regex
 
+from memdesk_text import others
 from memdesk_text.chinese import segmenter
+from memdesk_text.english import stems as english
 from memdesk_text.language import by_script
 from memdesk_text.models import Kind, Word
-from memdesk_text.scripts import HAN
+from memdesk_text.others import UNCUT
+from memdesk_text.scripts import HAN, HAS_HAN
 
-__all__ = ["Word", "fold", "is_stop_word", "key", "names", "narrow", "words"]
+__all__ = [
+    "PILED_MARKS",
+    "Word",
+    "fold",
+    "is_stop_word",
+    "key",
+    "names",
+    "narrow",
+    "stems",
+    "tokens",
+    "words",
+]
 
-# Scripts besides Han that do not mark where a word ends, or that join particles to it. A run is one word.
-UNCUT = r"[[\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]--\p{P}]"
 _LETTER = rf"[\p{{L}}--{UNCUT}--[{HAN}]]"
 _ALNUM = rf"[{_LETTER}\p{{N}}]"
 _RUN = rf"{_ALNUM}[{_ALNUM}\p{{M}}\xad]*+"
 _JOINT = r"(?:://|::|:\\|__|[-_.@+/\\:='])"
-_TOKEN = regex.compile(
-    rf"""
+_TOKEN = rf"""
     (?P<han>[{HAN}〇]++)
     | (?P<uncut>{UNCUT}[{UNCUT}\p{{M}}ﾞﾟ]*+)
     | (?P<number>
@@ -36,17 +47,15 @@ _TOKEN = regex.compile(
         {_RUN}(?:{_JOINT}{_RUN})*+(?:(?<=\b\p{{L}})(?:\+\+|\#))?
       )
     | (?P<emoji>\p{{Regional_Indicator}}{{2}}|(?=\p{{Extended_Pictographic}})\X)
-    """,
-    regex.V1 | regex.X,
-)
-_KINDS: dict[str | None, Kind] = {"uncut": "word", "number": "number", "emoji": "emoji"}
+    """
+_KINDS: dict[str | None, Kind] = {"han": "word", "uncut": "word", "number": "number", "emoji": "emoji"}
 # Letters, perhaps with hyphens and apostrophes, or initials. A capital after two small letters marks a code.
 _PLAIN_WORD = regex.compile(r"(?!.*\p{Ll}{2}\p{Lu})\p{L}[\p{L}\p{M}\xad'-]*+|\p{L}(?:\.\p{L})++").fullmatch
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，：；"} | {
     ord(mark): ord(plain) for mark, plain in zip("’−‐‑", "'---", strict=True)
 }
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u20e3\u00ad\ufe00-\ufe0f]+")
-_PILED_MARKS = regex.compile(r"\p{M}{30,}")  # Normalising such a run takes quadratic time.
+PILED_MARKS = regex.compile(r"\p{M}{30,}")  # Normalising such a run takes quadratic time.
 # Letters that Unicode does not decompose, and katakana as hiragana.
 _BASE_LETTERS = str.maketrans({"’": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}) | {
     code: chr(code - 0x60) for code in range(0x30A1, 0x30F7)
@@ -56,19 +65,32 @@ _MAX_CACHED_CHARS = 80
 
 def words(text: str) -> list[Word]:
     """In order, without punctuation. A unit is a word of its own, so "5km" is a number and a word."""
-    return list(_words(text))
+    found = []
+    for token in tokens(text):
+        if not HAS_HAN(token.text):
+            found.append(token)
+            continue
+        start = token.start
+        for piece in segmenter.cut(token.text):
+            found.append(Word(text[start : start + len(piece)], start, start + len(piece), "word"))
+            start += len(piece)
+    return found
 
 
-def _words(text: str) -> Iterator[Word]:
-    for match in _TOKEN.finditer(narrow(text)):
+def tokens(text: str) -> Iterator[Word]:
+    """The same, but a run of Han characters is left whole, as runs of kana, Hangul and Thai always are."""
+    for match in _pattern().finditer(narrow(text)):
         start, end = match.span()
-        if match.lastgroup == "han":
-            for piece in segmenter.cut(match[0]):
-                yield Word(text[start : start + len(piece)], start, start + len(piece), "word")
-                start += len(piece)
-        else:
-            kind = _KINDS.get(match.lastgroup) or ("word" if _PLAIN_WORD(match[0]) else "code")
-            yield Word(text[start:end], start, end, kind)
+        written = text[start:end]
+        plain = written.isalpha() and written[1:].islower()
+        kind = _KINDS.get(match.lastgroup) or ("word" if plain or _PLAIN_WORD(match[0]) else "code")
+        yield Word(written, start, end, kind)
+
+
+@cache
+def _pattern() -> regex.Pattern[str]:
+    """Compiled on first use, which a process that only writes never comes to."""
+    return regex.compile(_TOKEN, regex.V1 | regex.X)
 
 
 def narrow(text: str) -> str:
@@ -80,7 +102,7 @@ def fold(word: str) -> str:
     """Without case, accents or width, in simplified Chinese and in hiragana."""
     if word.isascii():
         return word.lower()
-    decomposed = unicodedata.normalize("NFKD", _PILED_MARKS.sub("", word)).casefold()
+    decomposed = unicodedata.normalize("NFKD", PILED_MARKS.sub("", word)).casefold()
     return segmenter.simplified(unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))).translate(
         _BASE_LETTERS
     )
@@ -93,7 +115,17 @@ def key(word: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _cached_key(word: str) -> str:
+    # Those stemmers need the accents that folding drops.
+    if not word.isascii() and (stem := others.stem(unicodedata.normalize("NFC", word))):
+        return fold(stem)
     return by_script(word).stem(fold(word))
+
+
+def stems(folded: list[str]) -> list[str]:
+    """The keys of many words that will not come again, and so are kept out of the cache."""
+    return (
+        english.stem_all(folded) if "".join(folded).isascii() else list(map(_cached_key.__wrapped__, folded))
+    )
 
 
 def is_stop_word(word: str) -> bool:

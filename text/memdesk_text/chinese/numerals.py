@@ -18,7 +18,7 @@ _MEASURES = listed("""
     间 栋 套 台 辆 部 本 张 页 章 件 份 双 对 杯 瓶 碗 片 粒 颗 顿 家 门 节 场 期 届 级 档 线 路 班 组 元 块
     毛 折 成 米 公里 斤 公斤 克 吨 升 度 个月 月份 号线 星 胎
 """)
-_NUMERAL = re.compile(
+_NUMERAL = (
     f"(?P<percent>百分之)?(?:(?P<parts>{_WHOLE})分之)?(?P<minus>负|零下)?"
     # 三点五 is a decimal, and 三点五十 and 三点零五分 are times.
     f"(?P<whole>{_WHOLE}|(?<=百分之)百)(?P<decimals>点[{_DIGITS}]{{1,20}}+(?![十分刻些起直])[万亿]?)?"
@@ -39,7 +39,7 @@ def numbers(text: str) -> Iterator[Number]:
         around: list[tuple[int, str, str]] = []
         for piece, tag in tagged:
             around += [(len(around), piece, tag)] * len(piece)
-        for match in _NUMERAL.finditer(simple):
+        for match in re.finditer(_NUMERAL, simple):
             if _stands_alone(match, around):
                 for value, start, end in _values(match):
                     yield Number(value, run.start() + start, run.start() + end)

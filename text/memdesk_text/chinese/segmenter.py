@@ -31,6 +31,13 @@ def tagged(run: str) -> list[tuple[str, str]]:
     return list(rjieba.tag(simplified(run)))
 
 
+def is_known(word: str) -> bool:
+    """Whether the dictionary has this simplified word. The segmenter guesses at others."""
+    import rjieba
+
+    return bool(rjieba.has_word(word))
+
+
 def simplified(text: str) -> str:
     """The text at the same length, so that offsets hold."""
     return _RUN.sub(_simplified_run, text)

@@ -27,10 +27,14 @@ BASE_FORMS = {form: base for base, *forms in map(str.split, _IRREGULAR.split(","
 
 
 def stem(folded: str) -> str:
+    return stem_all([folded])[0] if folded.isascii() and folded.isalpha() else folded
+
+
+def stem_all(folded: list[str]) -> list[str]:
     from Stemmer import Stemmer
 
     # A stemmer cannot be shared between threads, and a new one costs next to nothing.
-    return str(Stemmer("english", 0).stemWord(BASE_FORMS.get(folded, folded)))
+    return list(Stemmer("english", 0).stemWords([BASE_FORMS.get(word, word) for word in folded]))
 
 
 def is_stop_word(folded: str) -> bool:

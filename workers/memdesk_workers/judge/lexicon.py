@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from Stemmer import Stemmer
 
-from memdesk_recall.words import BASE_FORMS
 from memdesk_text.chinese.traditional import TO_SIMPLIFIED
+from memdesk_text.english.stems import BASE_FORMS
 from memdesk_workers.judge.words import chinese, english
 
 Phrase = tuple[str, ...]

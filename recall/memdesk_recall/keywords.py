@@ -1,0 +1,92 @@
+"""Scores a scope's rows by the words of a query."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from memdesk_recall import index, postings
+from memdesk_recall.postings import Postings
+from memdesk_recall.ranking import STAND_IN_WEIGHT, rarity
+from memdesk_recall.scores import Scores, bm25
+from memdesk_store.keys import ScopeKeys
+from memdesk_store.store import Store
+from memdesk_text import query as queries
+from memdesk_text.models import Asked
+from memdesk_text.terms import PREFIX_CHARS, prefix_term
+
+MAX_QUERY_TERMS = 1_000
+# So many words that no row has are tried as typos and prefixes. A prefix is completed from so many rows.
+_MAX_UNKNOWN_WORDS = 4
+_PREFIX_ROWS = 100
+
+
+class _Reader:
+    """The index, together with the rows that it lacks because the server takes no writes."""
+
+    def __init__(self, store: Store, scope: ScopeKeys, known: index.State) -> None:
+        self._store, self._scope, self._known = store, scope, known
+        self.rows, self.length = known.rows, known.length
+
+    def read(self, terms: Collection[str]) -> dict[str, Postings]:
+        store, scope, known = self._store, self._scope, self._known
+        found = postings.read(store, scope, postings.heads(store, scope, terms))
+        self.rows, self.length = known.rows, known.length
+        extra: dict[str, list[tuple[int, int, int]]] = {}
+        for entry in index.unindexed(store, scope, known):
+            self.rows, self.length = self.rows + bool(entry.length), self.length + entry.length
+            for term in entry.counts.keys() & terms:
+                extra.setdefault(term, []).append(
+                    (entry.seq, min(entry.counts[term], 255), min(entry.length, 65535))
+                )
+        for term, more in extra.items():
+            found[term] = np.unique(np.array([*found.get(term, ()), *more], postings.POSTING))
+        return found
+
+    def starting_like(self, word: str) -> set[str]:
+        """Terms with the same first letters as the word, from the newest rows that have one."""
+        store, scope = self._store, self._scope
+        heads = postings.heads(store, scope, [prefix_term(word)])
+        for holders in postings.read(store, scope, heads, 1_000).values():
+            return postings.terms_of(
+                store, scope, holders["seq"][-_PREFIX_ROWS:].tolist(), word[:PREFIX_CHARS]
+            )
+        return set()
+
+
+def by_keywords(store: Store, scope: ScopeKeys, known: index.State, text: str) -> Scores:
+    query, reader = queries.parse(text), _Reader(store, scope, known)
+    asked = {each.term: each for each in query.asked[:MAX_QUERY_TERMS]}
+    found = reader.read(asked)
+    if guesses := {each.term: each for each in _guesses(reader, query, found) if each.term not in asked}:
+        asked |= guesses
+        found |= reader.read(guesses)
+
+    def weight(each: Asked) -> float:
+        """A term that stands for another counts for less than that one, however rare it is."""
+        holders = len(found[each.term])
+        if each.stands_for is None:
+            return rarity(holders, reader.rows)
+        return STAND_IN_WEIGHT * rarity(max(holders, len(found.get(each.stands_for, ()))), reader.rows)
+
+    mean_length = max(reader.length, 1) / max(reader.rows, 1)
+    scores = bm25([(weight(asked[term]), holders) for term, holders in found.items()], mean_length)
+    strong = [holders["seq"] for term, holders in found.items() if not asked[term].weak]
+    return scores if len(strong) == len(found) else scores.only(_in_any(scores, strong))
+
+
+def _guesses(reader: _Reader, query: queries.Query, found: Collection[str]) -> Iterator[Asked]:
+    answered = {each.stands_for or each.term for each in query.asked if each.term in found}
+    unknown = (
+        term for term, word in query.spelled.items() if term not in answered and len(word) >= PREFIX_CHARS
+    )
+    for term in islice(unknown, _MAX_UNKNOWN_WORDS):
+        word = query.spelled[term]
+        others = queries.near_misses(word)
+        if not query.is_phrase:
+            others.update(other for other in reader.starting_like(word) if queries.completes(word, other))
+        yield from (Asked(other, term) for other in others)
+
+
+def _in_any(scores: Scores, groups: Sequence[Postings]) -> Postings:
+    return np.isin(scores.seqs, np.concatenate(groups)) if groups else np.zeros(len(scores.seqs), bool)
