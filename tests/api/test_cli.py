@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from memdesk.cli import main
+from tests.support.groups import reworded
 from tests.support.servers import free_port
 
 FACT = "Mara keeps bees."
@@ -209,3 +210,9 @@ def test_proposals_says_when_review_has_yet_to_run(run, memory):
     assert "1 memory still awaits review" in run("proposals").err
     memory.review()
     assert run("proposals").err == ""
+
+
+def test_search_shows_the_other_wordings(run, memory):
+    other = reworded(memory)
+    assert re.search(rf"also +{other}", run("search", "budget").out.replace("\n", " "))
+    assert run("search", "budget", "--json").json[0]["wordings"] == [other]

@@ -14,6 +14,7 @@ from memdesk import InvalidInputError, Memory
 from memdesk.mcp import create_server
 from memdesk.server import create_app
 from memdesk.tokens import Tokens, owner_token
+from tests.support.groups import reworded
 from tests.support.serving import served
 
 pytestmark = pytest.mark.anyio
@@ -246,3 +247,9 @@ async def test_a_model_can_read_what_a_forget_would_leave_and_then_erase_it_ever
         assert (foreseen["erased"], foreseen["kept"], foreseen["texts"]) == (["short"], ["longer"], texts)
         done = await answer(client, "forget", id="short", everywhere=True)
     assert (done["erased"], done["texts"], memory.stats().rows.total) == (["longer", "short"], {}, 0)
+
+
+async def test_a_hit_carries_its_other_wordings(memory):
+    other = reworded(memory)
+    async with Client(create_server(memory)) as client:
+        assert (await answer(client, "search", query="budget"))["hits"][0]["wordings"] == [other]

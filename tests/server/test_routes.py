@@ -3,6 +3,8 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.support.groups import reworded
+
 FACT = "Mara keeps bees."
 
 
@@ -199,3 +201,8 @@ def test_a_forget_is_previewed_and_then_done_everywhere(http, memory):
     assert forget(dry_run=True) == ([short.id], [longer.id], 2)
     assert forget(dry_run=True, everywhere=True) == ([longer.id, short.id], [], 2)
     assert forget(everywhere=True) == ([longer.id, short.id], [], 0)
+
+
+def test_a_hit_carries_its_other_wordings(api, memory):
+    other = reworded(memory)
+    assert api("POST", "/search", {"query": "budget"})["items"][0]["wordings"] == [other]

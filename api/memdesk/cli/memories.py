@@ -116,7 +116,10 @@ def search(
     if as_json:
         print_json(hits)
     else:
-        lines = ((hit.id, f"{hit.score:.2f}", hit.status, hit.text) for hit in hits)
+        lines: list[tuple[str, ...]] = []
+        for hit in hits:
+            lines.append((hit.id, f"{hit.score:.2f}", hit.status, hit.text))
+            lines += (("", "", "also", text) for text in hit.wordings)
         table(("id", "score", "status", "text"), lines, f"No memory matches in the scope {scope!r}.")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
@@ -41,8 +41,14 @@ class Found(BaseModel):
     merged_from: list[str]
 
     @classmethod
-    def of(cls, row: Row) -> "Found":
+    def of(cls, row: Row) -> Self:
         return cls.model_validate(dict(row) | {"metadata": _within(row.metadata, _METADATA_DEPTH)})
+
+
+class Match(Found):
+    """A memory that a search found. `wordings` has the other texts merged into it, which may add a detail."""
+
+    wordings: list[str] = Field(default_factory=list)
 
 
 def _within(value: object, depth: int) -> object:
@@ -63,7 +69,7 @@ class Erasure(Forgotten):
 
 
 class Memories(BaseModel):
-    hits: list[Found]
+    hits: list[Match]
 
 
 class Listing(BaseModel):
@@ -125,7 +131,7 @@ class Tools:
         """Find stored memories, best match first. If none fits, try other words or the other language."""
         scope = self._scope(context, scope, write=False)
         hits = self._memory.search(query, scope, limit, tags, where, history=history)
-        return Memories(hits=[Found.of(hit) for hit in hits])
+        return Memories(hits=[Match.of(hit) for hit in hits])
 
     def list_memories(
         self,

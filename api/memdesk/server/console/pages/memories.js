@@ -94,7 +94,8 @@ function line(row, { item, here }) {
     row.status !== "active" && statusBadge(row),
     when(row.created_at),
   ];
-  return h("li", null, h("a", attributes, preview(row.text), h("span.notes", null, notes)));
+  const text = [row.text, ...(row.wordings ?? []).slice(0, 2)].join(" · Also: ");
+  return h("li", null, h("a", attributes, preview(text), h("span.notes", null, notes)));
 }
 
 function nothing({ options, stats }, status) {
