@@ -32,12 +32,15 @@ import sys
 from pathlib import Path
 
 import memdesk
+from memdesk_workers.judge import adapter
 
 assert memdesk.__file__.startswith(sys.prefix), memdesk.__file__
 assert Path(memdesk.__file__).with_name("server").joinpath("console/pages/overview.js").is_file()
+assert adapter.FILE.is_file()
 with memdesk.Memory() as memory:
     active = sorted(row.text for row in memory.rows())
     assert active == ["Mira does not keep goats.", "Mira keeps bees on the roof.", "小林每周三去游泳。"], active
+    assert [hit.text for hit in memory.search("游泳")] == ["小林每周三去游泳。"]
     assert len(list(memory.rows(status=None))) == 6
 print("The wheel does its main job.")
 END

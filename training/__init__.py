@@ -1,1 +1,1 @@
-"""Trains the default judge's adapter. docs/tidy.md says how."""
+"""Trains the default judge's adapter. docs/judge.md says how."""

@@ -41,3 +41,14 @@ class Vocabulary(NamedTuple):
     many: frozenset[str]
     # States of which one ends the other.
     opposites: frozenset[frozenset[str]]
+
+
+class Asked(NamedTuple):
+    """A term of a query. It counts for less if it only `stands_for` another.
+
+    A `weak` term raises a row that another term has found, and finds none by itself.
+    """
+
+    term: str
+    stands_for: str | None = None
+    weak: bool = False

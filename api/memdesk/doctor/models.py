@@ -11,6 +11,7 @@ from memdesk_recall import embedders, endpoint
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
 from memdesk_workers.judge.court import Court
+from memdesk_workers.judge.network import revision
 
 _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 
@@ -47,7 +48,7 @@ def _model(check: str, name: str | None, without: str, settings: Settings) -> Fi
     return warning(
         check,
         f"{name} is not on this machine. Its first use downloads it.",
-        f"To have it beforehand, run `hf download {name}` as the workers' user.",
+        f"To have it beforehand, run `hf download {name} --revision {revision(name)}` as the workers' user.",
     )
 
 
@@ -67,7 +68,7 @@ def _folder(name: str) -> Path | None:
     for cache in {None, os.environ.get("SENTENCE_TRANSFORMERS_HOME")}:
         for repository in (name, f"sentence-transformers/{name}"):
             try:
-                found = try_to_load_from_cache(repository, "config.json", cache_dir=cache)
+                found = try_to_load_from_cache(repository, "config.json", cache, revision(name))
             except ValueError:  # It is a path, not a name on the hub.
                 continue
             if isinstance(found, str):

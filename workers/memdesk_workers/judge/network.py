@@ -74,6 +74,10 @@ class Network:
             layer.attention.self.pos_ebd_size = span
 
 
+def revision(name: str) -> str:
+    return DEFAULT_REVISION if name == DEFAULT_MODEL else "main"
+
+
 def load(name: str) -> Network:
     try:
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -83,10 +87,7 @@ def load(name: str) -> Network:
     disable_progress_bar()
 
     def attempt(offline: bool) -> Network:
-        options = {
-            "local_files_only": offline,
-            "revision": DEFAULT_REVISION if name == DEFAULT_MODEL else "main",
-        }
+        options = {"local_files_only": offline, "revision": revision(name)}
         model = AutoModelForSequenceClassification.from_pretrained(name, **options)
         return Network(AutoTokenizer.from_pretrained(name, **options), model)
 
