@@ -17,7 +17,7 @@ def _sound_afterwards(memory):
 def test_forget_leaves_no_trace_of_the_text_and_it_can_be_said_again(memory, client):
     first = memory.ingest(PORTO, tags=["portotag"], metadata={"city": "Porto"})
     copy = memory.ingest(PORTO.lower())
-    memory.ingest("User lives in Porte.")
+    memory.ingest("User lives in Porta.")
     memory.review()
     assert memory.proposals()
     assert set(memory.forget(copy.id).erased) == {first.id, copy.id}
@@ -101,7 +101,7 @@ def test_nothing_crosses_scopes(memory):
 
 
 def test_a_forgotten_scope_leaves_only_a_time(memory, client):
-    memory.ingest_many([PORTO, PORTO, "User lives in Porte.", {"text": BIKES, "ttl": 60}], "kim")
+    memory.ingest_many([PORTO, PORTO, "User lives in Porta.", {"text": BIKES, "ttl": 60}], "kim")
     memory.review("kim"), memory.tidy("kim")
     assert memory.forget_scope("kim") == 4
     assert {key.rpartition(b":")[2] for key in dump(client)} == {b"wiped", b"totals"}
