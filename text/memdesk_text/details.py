@@ -22,6 +22,8 @@ _TIMES = {word: part for each in LANGUAGES.values() for word, part in each.VOCAB
 # These are dates only with a capital.
 _ALSO_WORDS = frozenset({"may", "march", "mar", "sat", "sun", "wed"})
 
+_AUXILIARIES = frozenset({"is", "was", "has", "had", "will", "can", "does", "did"})
+
 
 class Details:
     """Each is read on first use."""
@@ -110,8 +112,7 @@ class Details:
             word
             for word, following in zip(self.words, self.words[1:], strict=False)
             if word.start in self._starts and word in self._capitalised
-            if bare(word) != word.text or following.text.endswith("s")
-            if not bare(word).endswith("s") or bare(word) != word.text
+            if bare(word) != word.text or _is_subject(word.text, following.text)
         )
         return [*subjects, *(word for word in self._capitalised if word.text.isupper()), *names(self.text)]
 
@@ -155,6 +156,13 @@ class Details:
 
 def bare(word: Word) -> str:
     return _POSSESSIVE.sub("", word.text)
+
+
+def _is_subject(opening: str, following: str) -> bool:
+    """A note can also open with a verb or an adverb, as "Likes cats" and "Usually walks" do."""
+    if following in _AUXILIARIES or not opening.endswith(("s", "ed", "ing", "ly")):
+        return True
+    return following.endswith("s") and not opening.endswith("s")
 
 
 @cache
