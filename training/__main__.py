@@ -36,7 +36,7 @@ def main() -> None:
     # It is read back so that it is scored as it is shipped, in half precision.
     adapter, held_out = Adapter.read(options.output), data.held_out("calibration")
     pairs = [pair for label in ("different", "also", "replaces") for pair in held_out[label]]
-    scores = Scorer(network.DEFAULT_MODEL, adapter).both_ways(pairs, least=-2)
+    scores = Scorer(network.DEFAULT_MODEL, adapter).both_ways(pairs, least=-5)
     thresholds = calibrate(held_out, dict(zip(pairs, scores, strict=True)))
     adapter._replace(thresholds=thresholds).write(options.output)
     say(f"Wrote {options.output}, with {thresholds}.")

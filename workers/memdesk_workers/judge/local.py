@@ -7,6 +7,8 @@ from math import exp, inf, log
 from pathlib import Path
 from threading import Lock
 
+from rapidfuzz.distance import Indel
+
 from memdesk_workers.judge import adapter, network
 from memdesk_workers.judge.adapter import Adapter, Scores, Thresholds
 from memdesk_workers.judge.interface import SURE, Judgement, Texts
@@ -17,6 +19,8 @@ logger = logging.getLogger("memdesk.workers")
 # Untrained, a model of entailment takes many near misses for the same, and cannot tell a change from a
 # second liking. So it needs odds of 300 to 1 both ways, and proposes no replacement.
 _UNTRAINED = Thresholds(same=log(300), unsure=log(10), implies=log(100), replaces=inf)
+# The model overlooks a small edit more often than a large one, so texts that are spelt alike must score higher.
+_ALIKE_PENALTY = 3
 _UNREAD = Scores(-inf, -inf, -inf)
 
 # A tokenizer cannot be shared between threads, and one batch already uses every core.
@@ -46,6 +50,8 @@ class Scorer:
                     hidden = model.base_model(**inputs, output_hidden_states=True).hidden_states
                     frozen, mask = hidden[adapter.FROZEN_LAYERS], inputs["attention_mask"]
                     rows = adapter.score(self._adapter.tensors, model, frozen, hidden[-1], mask).tolist()
+                    for at, row in zip(places, rows, strict=True):
+                        row[0] -= _ALIKE_PENALTY * Indel.normalized_similarity(*pairs[at])
                 else:
                     odds = model(**inputs).logits.double().softmax(-1)[:, self._network.entailment].logit()
                     rows = [(each, each, -inf) for each in odds.tolist()]
