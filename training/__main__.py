@@ -23,16 +23,27 @@ def main() -> None:
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
+        "--resume", action="store_true", help="start from the adapter as it is, and skip the first stage"
+    )
+    parser.add_argument(
         "--calibrate", action="store_true", help="keep the weights, as after a change to a veto"
     )
     parser.add_argument("--output", type=Path, default=FILE)
     options = parser.parse_args()
 
+    def stage(examples: list[data.Example], random: Random, start: Adapter | None) -> None:
+        model = network.load(network.DEFAULT_MODEL)
+        base = model.digest()
+        tensors = fit(model, examples, random, say, start.tensors if start else None)
+        Adapter(tensors, base, Thresholds(inf, inf, inf, inf)).write(options.output)
+
     if not options.calibrate:
         random = Random(options.seed)
-        examples, model = data.examples(options.public, random), network.load(network.DEFAULT_MODEL)
-        base = model.digest()
-        Adapter(fit(model, examples, random, say), base, Thresholds(inf, inf, inf, inf)).write(options.output)
+        examples = data.examples(options.public, random)
+        if not options.resume:
+            stage(examples, random, None)
+        random = Random(options.seed)
+        stage(data.further_examples(examples, random), random, Adapter.read(options.output))
     # It is read back so that it is scored as it is shipped, in half precision.
     adapter, held_out = Adapter.read(options.output), data.held_out("calibration")
     pairs = [pair for label in ("different", "also", "replaces") for pair in held_out[label]]

@@ -14,6 +14,7 @@ PAWS_TRAINING_ROWS = {"paws-en": 5000, "pawsx-zh": 1000}
 _PAWS_PAIRS = {"paws-en": 1300, "pawsx-zh": 200}
 _STSB_PAIRS = 100
 _UNRELATED_PAIRS = 40
+_REPEATED_PAIRS = 900
 
 Pair = tuple[str, str]
 
@@ -35,6 +36,12 @@ def examples(public: Path | None, random: Random) -> list[Example]:
     if public:
         found += _from_public(public, random)
     return found
+
+
+def further_examples(earlier: list[Example], random: Random) -> list[Example]:
+    """Those of the second stage, among enough of the `earlier` ones that these are not forgotten."""
+    found = [each for path in sorted(FOLDER.glob("further/*.txt")) for each in _from_notes(path, random)]
+    return found + random.sample(earlier, _REPEATED_PAIRS)
 
 
 def pairs_in(name: str, *sections: str) -> list[Pair]:

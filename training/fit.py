@@ -14,6 +14,7 @@ from memdesk_workers.judge.network import Network
 from training.data import Example
 
 RANK, EPOCHS, BATCH, PEAK_RATE = 8, 3, 16, 8e-4
+RESUMED_EPOCHS, RESUMED_RATE = 2, 3e-4
 # The change is this many times the product of its two matrices.
 _GAIN = 2
 # A near miss taken for a rewording costs more than the other way round.
@@ -21,12 +22,19 @@ _NEAR_MISS_WEIGHT = 1.5
 
 
 def fit(
-    network: Network, examples: Sequence[Example], random: Random, say: Callable[[str], None]
+    network: Network,
+    examples: Sequence[Example],
+    random: Random,
+    say: Callable[[str], None],
+    start: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """The network is of no further use afterwards."""
+    """Given the tensors to `start` from, it trains more gently. The network is of no use afterwards."""
     torch.manual_seed(random.getrandbits(32))
     frozen = _frozen_outputs(network, examples, say)
     model, tensors = network.model, _initial_tensors(network)
+    for name, tensor in (start or {}).items():
+        tensors[name].copy_(tensor / _GAIN if name.endswith(".up") else tensor)
+    epochs, rate = (RESUMED_EPOCHS, RESUMED_RATE) if start else (EPOCHS, PEAK_RATE)
     encoder = model.base_model.encoder
     encoder.layer = encoder.layer[FROZEN_LAYERS:]
     labels = torch.tensor([[float("nan") if x is None else x for x in each[2:]] for each in examples])
@@ -35,10 +43,8 @@ def fit(
 
     trained = [tensor.requires_grad_() for name, tensor in tensors.items() if name != "uses_mean"]
     optimiser = torch.optim.AdamW(trained, weight_decay=0.01)
-    steps = [batch for _ in range(EPOCHS) for batch in _batches(frozen, random)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, PEAK_RATE, total_steps=len(steps), pct_start=0.1
-    )
+    steps = [batch for _ in range(epochs) for batch in _batches(frozen, random)]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=len(steps), pct_start=0.1)
     losses, began = [], time.monotonic()
     for step, batch in enumerate(steps, 1):
         hidden = pad_sequence([frozen[at] for at in batch], batch_first=True).float()

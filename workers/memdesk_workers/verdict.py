@@ -11,7 +11,7 @@ from memdesk_workers.candidates import Candidate, Subject
 from memdesk_workers.judge.hearing import Case, Hearing, Outcome
 
 # Rules read the likeliest few candidates, and the judge, which is a thousand times slower, fewer still.
-_READ, _JUDGED = 8, 3
+_READ, _TIDY_JUDGED, _REVIEW_JUDGED = 8, 2, 1
 # The least cosine of a pair for the judge. Review wants a quick answer about likely rewordings. The tidy
 # also looks for changed facts, which share few words. Without vectors the gate's similarity stands in.
 _REVIEW_COSINE, _TIDY_COSINE = 0.85, 0.3
@@ -44,6 +44,7 @@ class Nominee(NamedTuple):
 
 def nominate(row: Subject, candidates: Sequence[Candidate], hearing: Hearing) -> list[Nominee]:
     found: list[Nominee] = []
+    most = _TIDY_JUDGED if hearing.thorough else _REVIEW_JUDGED
     for other, cosine in islice((c for c in candidates if c.row.fp != row.fp), _READ):
         alike = similarity(row.form, other.form)
         near = alike >= _TIDY_SIMILARITY if cosine is None else cosine >= _TIDY_COSINE
@@ -52,7 +53,7 @@ def nominate(row: Subject, candidates: Sequence[Candidate], hearing: Hearing) ->
         ):
             continue
         case = _case(hearing, row, other)
-        if sum(nominee.for_judge for nominee in found) == _JUDGED or not hearing.complete:
+        if sum(nominee.for_judge for nominee in found) == most or not hearing.complete:
             wanted = False
         elif hearing.thorough:
             wanted = case.fits
