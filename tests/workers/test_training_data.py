@@ -7,11 +7,16 @@ import pytest
 from training import data
 
 
+def all_examples(seed):
+    first = data.examples(None, Random(seed))
+    return first + data.further_examples(first, Random(seed))
+
+
 def test_a_seed_fixes_the_examples_and_every_file_is_among_them():
-    examples = data.examples(None, Random(1))
-    assert examples == data.examples(None, Random(1)) != data.examples(None, Random(2))
+    examples = all_examples(1)
+    assert examples == all_examples(1) != all_examples(2)
     texts = {text for example in examples for text in example[:2]}
-    for path in (*data.FOLDER.glob("notes/*"), *data.FOLDER.glob("pairs/*")):
+    for path in (each for name in ("notes", "pairs", "further") for each in (data.FOLDER / name).iterdir()):
         lines = path.read_text(encoding="utf-8").splitlines()
         assert lines[0].startswith("# Model-labelled."), path
         assert any(lines[-1].endswith(text) for text in texts), path
@@ -19,7 +24,7 @@ def test_a_seed_fixes_the_examples_and_every_file_is_among_them():
 
 @pytest.mark.parametrize("name", ["calibration", "blind"])
 def test_no_held_out_pair_is_trained_on(name):
-    trained = {frozenset(example[:2]) for example in data.examples(None, Random(1))}
+    trained = {frozenset(example[:2]) for example in all_examples(1)}
     held_out = data.held_out(name)
     assert held_out.keys() == {"same", "different", "replaces", "also"}
     assert sum(frozenset(pair) in trained for pairs in held_out.values() for pair in pairs) == 0

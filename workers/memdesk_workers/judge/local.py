@@ -19,7 +19,7 @@ logger = logging.getLogger("memdesk.workers")
 # Untrained, a model of entailment takes many near misses for the same, and cannot tell a change from a
 # second liking. So it needs odds of 300 to 1 both ways, and proposes no replacement.
 _UNTRAINED = Thresholds(same=log(300), unsure=log(10), implies=log(100), replaces=inf)
-# The model overlooks a small edit more often than a large one, so texts that are spelt alike must score higher.
+# The model overlooks a small edit more often than a large one, so texts spelt alike must score higher.
 _ALIKE_PENALTY = 3
 _UNREAD = Scores(-inf, -inf, -inf)
 
