@@ -8,7 +8,7 @@ from memdesk_workers.judge.hearing import Case, outcome
 from training.data import Pair
 
 # The share of each kind of wrong answer that is allowed.
-FALSE_MERGES, FALSE_QUESTIONS, FALSE_REPLACEMENTS = 0.01, 0.05, 0.05
+FALSE_MERGES, FALSE_QUESTIONS, FALSE_REPLACEMENTS = 0.009, 0.05, 0.05
 # The held-out pairs have too few that could pass for a clause, so this one has a floor.
 _LEAST_IMPLIES = log(19)
 

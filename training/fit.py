@@ -37,7 +37,7 @@ def fit(
     epochs, rate = (RESUMED_EPOCHS, RESUMED_RATE) if start else (EPOCHS, PEAK_RATE)
     encoder = model.base_model.encoder
     encoder.layer = encoder.layer[FROZEN_LAYERS:]
-    labels = torch.tensor([[float("nan") if x is None else x for x in each[2:]] for each in examples])
+    labels = torch.tensor([[float("nan" if x is None else x) for x in each[2:]] for each in examples])
     weights = (~labels.isnan()).float()
     weights[labels[:, 0] == 0, 0] = _NEAR_MISS_WEIGHT
 

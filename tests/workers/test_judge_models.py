@@ -62,7 +62,7 @@ def test_ten_rewordings_become_one_and_a_neighbour_stays(memory):
 
 
 def test_a_changed_fact_is_proposed_and_a_second_liking_is_not(memory):
-    memory.ingest_many(["User is a vegetarian.", "User has steak most nights these days."], "changed")
+    memory.ingest_many(["User smokes a pack a day.", "User gave up cigarettes last spring."], "changed")
     memory.ingest_many(["用户喜欢爬山。", "用户也喜欢游泳。"], "both")
     assert [[each.kind for each in memory.tidy(scope).proposals] for scope in ("changed", "both")] == [
         ["replace"],
