@@ -19,8 +19,9 @@ logger = logging.getLogger("memdesk.workers")
 # Untrained, a model of entailment takes many near misses for the same, and cannot tell a change from a
 # second liking. So it needs odds of 300 to 1 both ways, and proposes no replacement.
 _UNTRAINED = Thresholds(same=log(300), unsure=log(10), implies=log(100), replaces=inf)
-# The model overlooks a small edit more often than a large one, so texts spelt alike must score higher.
-_ALIKE_PENALTY = 3
+_ALIKE_PENALTY, _LONG_PENALTY = 3, 2.3
+# The penalty for length grows between these numbers of characters.
+_SHORT, _LONG = 50, 85
 _UNREAD = Scores(-inf, -inf, -inf)
 
 # A tokenizer cannot be shared between threads, and one batch already uses every core.
@@ -51,7 +52,7 @@ class Scorer:
                     frozen, mask = hidden[adapter.FROZEN_LAYERS], inputs["attention_mask"]
                     rows = adapter.score(self._adapter.tensors, model, frozen, hidden[-1], mask).tolist()
                     for at, row in zip(places, rows, strict=True):
-                        row[0] -= _ALIKE_PENALTY * Indel.normalized_similarity(*pairs[at])
+                        row[0] -= _penalty(*pairs[at])
                 else:
                     odds = model(**inputs).logits.double().softmax(-1)[:, self._network.entailment].logit()
                     rows = [(each, each, -inf) for each in odds.tolist()]
@@ -92,6 +93,14 @@ def judgement(scores: Scores, needed: Thresholds) -> Judgement:
     if scores.implies >= needed.implies:
         return Judgement("includes", _confidence(scores.implies - needed.implies, SURE))
     return Judgement("different")
+
+
+def _penalty(first: str, second: str) -> float:
+    """The model overlooks a difference more often in texts that are spelt alike, and in long ones."""
+    length = (min(len(first), len(second)) - _SHORT) / (_LONG - _SHORT)
+    return _ALIKE_PENALTY * Indel.normalized_similarity(first, second) + _LONG_PENALTY * min(
+        max(length, 0), 1
+    )
 
 
 def _confidence(margin: float, least: float) -> float:
