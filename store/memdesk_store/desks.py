@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from memdesk_store import upkeep
+from memdesk_store import rows, upkeep
 from memdesk_store.keys import ScopeKeys, desk_key, digest, scope_keys
 from memdesk_store.store import Store
 
@@ -117,8 +117,7 @@ class DeskStore:
         return self._store.scan("HSCAN", self._key(name))
 
     def existing_memories(self, ids: Sequence[str]) -> set[str]:
-        found = self._store.pipeline([("HEXISTS", self.scope_keys["states"], id) for id in ids])
-        return {id for id, there in zip(ids, found, strict=True) if there}
+        return set(ids).difference(rows.missing_among(self._store, self.scope_keys, ids))
 
     def exists(self) -> bool:
         return bool(self._store.call("HEXISTS", self._key("head"), "revision"))

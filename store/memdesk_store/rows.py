@@ -176,6 +176,11 @@ def holders(store: Store, scope: ScopeKeys, fp: str, *, live: bool) -> list[str]
     return [member.rpartition("\n")[2] for member in found]
 
 
+def missing_among(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[str]:
+    there = store.pipeline([("HEXISTS", scope["states"], id) for id in ids])
+    return [id for id, found in zip(ids, there, strict=True) if not found]
+
+
 def ids_at(store: Store, scope: ScopeKeys, seqs: Sequence[int]) -> list[str]:
     """The ids of the rows with these sequence numbers, leaving out those that are gone."""
     found: list[str] = []

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from memdesk_store.audit import pairs
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import Stats
+from memdesk_store.rows import missing_among
 from memdesk_store.store import Store
 
 
@@ -41,11 +42,6 @@ def erasure_mark(store: Store, scope: ScopeKeys) -> tuple[object, ...]:
     """It differs from an earlier one if any row has been erased between the two."""
     meta, count = store.pipeline([("HMGET", scope["meta"], "born", "trimmed"), ("HLEN", scope["erased"])])
     return *meta, count
-
-
-def missing_among(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[str]:
-    there = store.pipeline([("HEXISTS", scope["states"], id) for id in ids])
-    return [id for id, found in zip(ids, there, strict=True) if not found]
 
 
 def pending_among(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> set[str]:

@@ -83,13 +83,17 @@ def test_the_order_within_a_spool_holds_across_reboots_and_steps(server, here, t
     assert again in [row.id for row in here.rows(status=None)]
 
 
-def test_a_forget_that_waited_spares_what_another_machine_said_later(server, here, there, tmp_path):
+def spool_a_write_and_then_a_forget(server, writer, forgetter):
     server.kill()
-    with patient(server.url, home=tmp_path / "early") as early:
+    with patient(server.url, home=writer) as early:
         early.ingest(FACT)
-    with patient(server.url, home=there) as memory:
+    with patient(server.url, home=forgetter) as memory:
         memory.forget(memory.ingest(FACT).id)
     server.start()
+
+
+def test_a_forget_that_waited_spares_what_another_machine_said_later(server, here, there, tmp_path):
+    spool_a_write_and_then_a_forget(server, tmp_path / "early", there)
     replay(server, tmp_path / "early")
     later = here.ingest_many([{"text": FACT, "created_at": "2001-01-01T00:00Z"}])
     replay(server, there)
@@ -97,12 +101,7 @@ def test_a_forget_that_waited_spares_what_another_machine_said_later(server, her
 
 
 def test_a_forget_that_waited_holds_against_a_spool_that_is_replayed_after_it(server, here, there, tmp_path):
-    server.kill()
-    with patient(server.url, home=tmp_path / "early") as early:
-        early.ingest(FACT)
-    with patient(server.url, home=there) as memory:
-        memory.forget(memory.ingest(FACT).id)
-    server.start()
+    spool_a_write_and_then_a_forget(server, tmp_path / "early", there)
     replay(server, there), replay(server, tmp_path / "early")
     assert texts(here) == []
 

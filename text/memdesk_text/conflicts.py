@@ -71,8 +71,9 @@ def _affirmed(text: Details) -> tuple[str, bool]:
         plain, count = re.subn("|".join(sorted(negators, key=len, reverse=True)), "", text.folded)
     else:
         plain, count = _DENIED.subn(lambda match: match[1] or match[2] or "", text.text)
-    rest = [word for word in words(plain) if fold(word.text) not in negators]
-    denied = bool(count) or len(rest) < len(words(plain))
+    read = words(plain)
+    rest = [word for word in read if fold(word.text) not in negators]
+    denied = bool(count) or len(rest) < len(read)
     return "".join(key(bare(word)) for word in rest if not is_stop_word(word.text)), denied
 
 

@@ -11,8 +11,6 @@ from memdesk_text.language import LANGUAGES
 from memdesk_text.models import Number, Word
 from memdesk_text.words import fold, narrow, words
 
-__all__ = ["Number", "numbers"]
-
 _MAX_DIGITS = 100
 # "5m" and "5M" are left alone: they may be metres or minutes.
 _SCALES = english.SCALES | chinese.SCALES | {"k": 1_000, "bn": 10**9}

@@ -14,19 +14,6 @@ from memdesk_text.models import Kind, Word
 from memdesk_text.others import UNCUT
 from memdesk_text.scripts import HAN, HAS_HAN
 
-__all__ = [
-    "PILED_MARKS",
-    "Word",
-    "fold",
-    "is_stop_word",
-    "key",
-    "names",
-    "narrow",
-    "stems",
-    "tokens",
-    "words",
-]
-
 _LETTER = rf"[\p{{L}}--{UNCUT}--[{HAN}]]"
 _ALNUM = rf"[{_LETTER}\p{{N}}]"
 _RUN = rf"{_ALNUM}[{_ALNUM}\p{{M}}\xad]*+"
@@ -142,7 +129,7 @@ def names(text: str) -> list[Word]:
     for run in regex.finditer(f"[{HAN}〇]+", text):
         start = run.start()
         for piece, tag in segmenter.tagged(run[0]):
-            if tag.startswith(("nr", "ns", "nt")):
+            if tag.startswith(segmenter.NAME_TAGS):
                 found.append(Word(text[start : start + len(piece)], start, start + len(piece), "word"))
             start += len(piece)
     return found

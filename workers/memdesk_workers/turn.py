@@ -7,7 +7,7 @@ from memdesk_workers.judge.court import Court
 
 BATCH = 50
 # Each turn measures the judge afresh, since its pace depends on the scope's texts and on the moment.
-# The first call has no more pairs than one row may bring, and the next at most this many times as many.
+# The first call has this many pairs at most, and the next at most this many times as many.
 _FIRST_PAIRS, _GROWTH = 3, 8
 # A batch is planned to take this share of the time left, since rows differ.
 _PLANNED = 0.75

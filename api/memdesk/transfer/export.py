@@ -44,7 +44,7 @@ def _erased_since(store: Store, scope: str, mark: object, carried: Carried) -> I
     keys = scope_keys(scope)
     if transfer.erasure_mark(store, keys) != mark:
         for page in carried.pages(scope, "row"):
-            for id in transfer.missing_among(store, keys, list(page)):
+            for id in rows.missing_among(store, keys, list(page)):
                 yield format.ForgottenLine(scope=scope, id=id, audit_id=page[id] or None)
     for page in carried.pages(scope, "desk"):
         for session, then in page.items():

@@ -56,11 +56,7 @@ def _stands_alone(match: re.Match[str], around: list[tuple[int, str, str]]) -> b
         return True
     if match["half"]:
         return before in ("", "一") and (not after or after.removeprefix("个") in _MEASURES)
-    if (
-        word in _IDIOMS
-        or word == "一半"
-        or (match.string.startswith("一点", start) and not match["decimals"])
-    ):
+    if word in _IDIOMS or (match.string.startswith("一点", start) and not match["decimals"]):
         return False
     counting = tag in ("m", "mq", "t")
     if before and not (counting and match[0] != "一"):

@@ -7,6 +7,9 @@ from typing import Any
 from memdesk_text.lists import listed
 from memdesk_text.scripts import HAN
 
+# The tags of people, places and organisations begin with these.
+NAME_TAGS = ("nr", "ns", "nt")
+
 _RUN = re.compile(f"[{HAN}]+")
 # The keyword index leaves these out, so a change needs a new `terms.VERSION`.
 _STOP_WORDS = listed("""

@@ -17,7 +17,6 @@ _MAX_WORD_CHARS = 8
 # and interjections.
 _GRAMMAR = tuple("duypcrmqfe")
 _NOUNS = ("n", "ng", "zg")
-_NAMES = ("nr", "ns", "nt")
 
 
 def indexed(run: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -36,7 +35,7 @@ def asked(run: str) -> Iterator[Asked]:
             continue
         if len(word) == 1:
             # A noun also names what longer words end in: 茶 finds 乌龙茶. But 去 must not find 去年.
-            anywhere = tag in _NOUNS or tag.startswith(_NAMES) or len(tagged) == 1
+            anywhere = tag in _NOUNS or tag.startswith(segmenter.NAME_TAGS) or len(tagged) == 1
             yield Asked(_simplified(word) if anywhere else _free(word), weak=tag.startswith(_GRAMMAR))
         for each in word:
             if segmenter.is_stop_word(each):
@@ -75,7 +74,7 @@ def _has_content(pair: str) -> bool:
 
 def _is_phrase(word: str, tag: str) -> bool:
     """Whether two characters that were cut as one word keep their own meanings, as in 喝茶 and 养猫."""
-    if len(word) != 2 or tag.startswith(_NAMES):
+    if len(word) != 2 or tag.startswith(segmenter.NAME_TAGS):
         return False
     verb_and_object = tag.startswith("v") or (_tag(word[0]) == "v" and _tag(word[1]) in _NOUNS)
     return verb_and_object or not segmenter.is_known(word)

@@ -49,7 +49,7 @@ class Case:
     def same_words(self) -> bool:
         return self.fits and self.details[0].content == self.details[1].content
 
-    @property
+    @cached_property
     def in_a_trained_language(self) -> bool:
         first, second = map(language_of, self.question)
         return first is not None and first == second

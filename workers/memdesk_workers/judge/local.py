@@ -97,10 +97,9 @@ def judgement(scores: Scores, needed: Thresholds) -> Judgement:
 
 def _penalty(first: str, second: str) -> float:
     """The model overlooks a difference more often in texts that are spelt alike, and in long ones."""
+    alike = Indel.normalized_similarity(first, second)
     length = (min(len(first), len(second)) - _SHORT) / (_LONG - _SHORT)
-    return _ALIKE_PENALTY * Indel.normalized_similarity(first, second) + _LONG_PENALTY * min(
-        max(length, 0), 1
-    )
+    return _ALIKE_PENALTY * alike + _LONG_PENALTY * min(max(length, 0), 1)
 
 
 def _confidence(margin: float, least: float) -> float:
