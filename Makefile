@@ -48,11 +48,11 @@ bench: setup semantic
 	$(BIN)/python -m benchmarks.fairness
 	$(BIN)/python -m benchmarks.throughput $(FACTS)
 
-# `make train PUBLIC=folder` also learns from the public sets in that folder. See docs/judge.md.
+# `make train PUBLIC=folder` also learns from the public sets in that folder. See docs/reference/judge.md.
 train: semantic
 	$(BIN)/python -m training $(PUBLIC) $(ARGS)
 
-# `make chaos ARGS="--seed 2"`. See docs/chaos.md.
+# `make chaos ARGS="--seed 2"`. See docs/maintainers/chaos.md.
 chaos: setup
 	$(BIN)/python -m tests.chaos $(ARGS)
 

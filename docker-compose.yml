@@ -1,4 +1,4 @@
-# memdesk on one machine. docs/deploy.md explains it.
+# memdesk on one machine. docs/how-to/deploy.md explains it.
 #
 #   cp deploy/compose.env.example .env    # then fill in the three secrets
 #   docker compose up --detach --build --wait

@@ -19,7 +19,7 @@ say = partial(print, flush=True)
 def main() -> None:
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
     parser.add_argument(
-        "public", nargs="?", type=Path, help="a folder with stsb/ and paws/; see docs/judge.md"
+        "public", nargs="?", type=Path, help="a folder with stsb/ and paws/; see docs/reference/judge.md"
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(

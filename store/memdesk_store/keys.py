@@ -1,4 +1,4 @@
-"""Every Redis key. docs/storage.md describes the format that they make up.
+"""Every Redis key. docs/maintainers/storage.md describes the format that they make up.
 
 A scope's keys share the hash tag of its shard with that shard's keys, so one script can change both,
 on a cluster too. A scope appears in a key only as a digest, so no name can act as a pattern or a prefix.

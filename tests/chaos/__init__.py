@@ -1,1 +1,4 @@
-"""Writes under faults, then an account of every receipt: `python -m tests.chaos`. See docs/chaos.md."""
+"""Writes under faults, then an account of every receipt: `python -m tests.chaos`.
+
+See docs/maintainers/chaos.md.
+"""

@@ -10,7 +10,7 @@ from memdesk_text.normalise import normalise
 from tests.gate.case_files import groups, lines
 
 PAIRS = [json.loads(line) for name in ("pairs.jsonl", "more_pairs.jsonl") for line in lines(name)]
-LIMIT = pytest.mark.xfail(reason="a limit named in docs/gate-rules.md", strict=True)
+LIMIT = pytest.mark.xfail(reason="a limit named in docs/reference/gate-rules.md", strict=True)
 ENGLISH, CHINESE = lines("facts_en.txt"), lines("facts_zh.txt")
 # After a sentence that names a relative, only a fact that names the user is sure to keep its meaning.
 SCENES = (

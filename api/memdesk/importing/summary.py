@@ -17,7 +17,7 @@ class Group(BaseModel):
 
 
 class Imported(BaseModel):
-    """What became of a file's records, a message being one. docs/import.md describes the fields.
+    """What became of a file's records, a message being one. docs/reference/import.md describes the fields.
 
     A dry run stores nothing, and gives `active` and `groups` in place of the counts that need a store.
     """

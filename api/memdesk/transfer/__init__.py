@@ -1,1 +1,1 @@
-"""Export and restore. docs/export.md describes the format."""
+"""Export and restore. docs/reference/export.md describes the format."""

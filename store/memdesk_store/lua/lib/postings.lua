@@ -1,5 +1,5 @@
 -- include: base
--- The keyword index; docs/storage.md gives its layout. A term's field holds a header and its newest
+-- The keyword index; docs/maintainers/storage.md gives its layout. A term's field holds a header and its newest
 -- postings. When those fill a block they move to a field of their own, which can only shrink.
 local HEADER, POSTING, BLOCK = 8, 7, 256 * 7
 
