@@ -24,7 +24,7 @@ from benchmarks.context import BUDGET, answers
 from benchmarks.harness import latency, seconds
 from benchmarks.locomo import Conversation, Session, conversations, quarter_characters
 from memdesk import Memory, Settings
-from memdesk.runtime import Runtime
+from memdesk._frontends.runtime import Runtime
 from memdesk_recall.embedders import DEFAULT_MODEL
 
 Peer = Callable[..., tuple[float, Any]]

@@ -17,7 +17,7 @@ from typing import Any
 
 from benchmarks.harness import scratch_memory
 from memdesk import Memory, Settings
-from memdesk.runtime import beat_command, environment, worker_command
+from memdesk._frontends.runtime import beat_command, environment, worker_command
 from memdesk_workers.broker import REVIEW_QUEUE
 from tests.support.models import Endpoint
 

@@ -12,7 +12,7 @@ from typing import Any
 from benchmarks.facts import facts
 from benchmarks.harness import scratch_memory
 from memdesk import Memory, Settings
-from memdesk.runtime import Runtime
+from memdesk._frontends.runtime import Runtime
 
 ROWS = 8_000
 

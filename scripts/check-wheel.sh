@@ -63,7 +63,7 @@ import memdesk
 from memdesk_workers.judge import adapter
 
 assert memdesk.__file__.startswith(sys.prefix), memdesk.__file__
-assert Path(memdesk.__file__).with_name("server").joinpath("console/pages/overview.js").is_file()
+assert Path(memdesk.__file__).with_name("_frontends").joinpath("http/console/pages/overview.js").is_file()
 assert adapter.FILE.is_file()
 with memdesk.Memory() as memory:
     active = sorted(row.text for row in memory.rows())

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import log
 
 from memdesk_workers.judge.adapter import Scores, Thresholds
-from memdesk_workers.judge.hearing import Case, outcome
+from memdesk_workers.judge.comparisons import TextPair, outcome
 from training.data import Pair
 
 # The share of each kind of wrong answer that is allowed.
@@ -16,9 +16,9 @@ _LEAST_IMPLIES = log(19)
 def calibrate(pairs: Mapping[str, Sequence[Pair]], scores: Mapping[Pair, Scores]) -> Thresholds:
     """The vetoes and the rules act beside the judge, so their answers count towards each share."""
     near_misses, both_true = pairs["different"], pairs["also"]
-    mergeable = [scores[pair].same for pair in near_misses if not Case(pair, {}).veto]
+    mergeable = [scores[pair].same for pair in near_misses if not TextPair(pair, {}).veto]
     unruled = [
-        scores[pair].replaces for pair in both_true if outcome(Case(pair, {}), None).action != "replace"
+        scores[pair].replaces for pair in both_true if outcome(TextPair(pair, {}), None).action != "replace"
     ]
     ruled = len(both_true) - len(unruled)
     return Thresholds(

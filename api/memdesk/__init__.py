@@ -1,15 +1,29 @@
-"""The memory of an LLM agent, on Redis and Celery."""
+"""The memory of an LLM agent, on Redis and Celery. Begin with `Memory`.
 
+What is public is the names in `__all__` of this module and of the seven beside it:
+
+- `memdesk.langgraph` and `memdesk.openai_agents`, the adapters for agent frameworks;
+- `memdesk.cli`, `memdesk.server` and `memdesk.mcp`, the front ends;
+- `memdesk.tokens`, the logins of the HTTP server, and `memdesk.celery`, the workers' app.
+
+A program that uses only those keeps working in every later release. Any name that begins with an
+underscore, and every `memdesk_*` package, is private and may change.
+"""
+
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from memdesk import _deprecated
+from memdesk._home import set_home as _set_home
+
 # A name is imported when it is first used, so that a program loads only the parts that it needs.
 _NAMES_BY_MODULE = {
-    "memdesk.aio": "AsyncDesk AsyncMemory",
-    "memdesk.desk": "Desk",
-    "memdesk.importing.summary": "Imported",
-    "memdesk.memory": "Memory",
-    "memdesk.remembering.options": "RememberOptions",
+    "memdesk._api.aio": "AsyncDesk AsyncMemory",
+    "memdesk._api.desk": "Desk",
+    "memdesk._api.importing.summary": "Imported",
+    "memdesk._api.memory": "Memory",
+    "memdesk._api.remembering.options": "RememberOptions",
     "memdesk_desk.counters": "huggingface_counter tiktoken_counter",
     "memdesk_desk.models": "BigDesk DeskHit DeskItem DeskStats Draft Recalled Rendered",
     "memdesk_desk.tokens": "estimate_tokens",
@@ -29,11 +43,11 @@ _NAMES_BY_MODULE = {
 }
 
 if TYPE_CHECKING:
-    from memdesk.aio import AsyncDesk, AsyncMemory
-    from memdesk.desk import Desk
-    from memdesk.importing.summary import Imported
-    from memdesk.memory import Memory
-    from memdesk.remembering.options import RememberOptions
+    from memdesk._api.aio import AsyncDesk, AsyncMemory
+    from memdesk._api.desk import Desk
+    from memdesk._api.importing.summary import Imported
+    from memdesk._api.memory import Memory
+    from memdesk._api.remembering.options import RememberOptions
     from memdesk_desk.counters import huggingface_counter, tiktoken_counter
     from memdesk_desk.models import BigDesk, DeskHit, DeskItem, DeskStats, Draft, Recalled, Rendered
     from memdesk_desk.tokens import estimate_tokens
@@ -79,20 +93,40 @@ if TYPE_CHECKING:
     from memdesk_store.settings import Settings
     from memdesk_workers.extraction.interface import Fact
     from memdesk_workers.judge.interface import Judge, Judgement
+
+    __version__: str
 else:  # A type checker that saw `__getattr__` would accept any misspelt name.
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if new := _deprecated.RENAMED.get(name):
+            _deprecated.warn(f"{__name__}.{name}", f"{__name__}.{new}")
+            return __getattr__(new)
+        if moved := _deprecated.MOVED.get(f"{__name__}.{name}"):
+            _deprecated.warn(f"{__name__}.{name}", f"the names of {__name__}")
+            return import_module(moved)
         for module, names in _NAMES_BY_MODULE.items():
             if name in names.split():
-                globals()[name] = getattr(import_module(module), name)
-                return globals()[name]
-            if module == f"{__name__}.{name}":
-                return import_module(module)
+                value = getattr(import_module(module), name)
+                _export_what_is_loaded()
+                return value
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
+        return sorted({*globals(), *__all__, "__version__"})
 
+
+def _export_what_is_loaded() -> None:
+    """Loading one name loads others, such as the errors that `Memory` raises. They need their home too."""
+    for module, names in _NAMES_BY_MODULE.items():
+        for name in names.split():
+            if value := getattr(sys.modules.get(module), name, None):
+                _set_home(__name__, value)
+                globals()[name] = value
+
+
+sys.meta_path.insert(0, _deprecated.MovedModules())
 
 __all__ = [
     "Activity",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memdesk_desk.session import Session
 from memdesk_desk.state import FIND_TOOL as FIND_TOOL
 from memdesk_desk.state import RECALL_TOOL as RECALL_TOOL
-from memdesk_desk.state import Entry, State
+from memdesk_desk.state import CatalogueEntry, State
 from memdesk_recall.ranking import Bm25
 from memdesk_text.query import parse
 from memdesk_text.terms import analyse
@@ -24,7 +24,7 @@ _SNIPPET_CHARS = 160
 
 
 class Match(NamedTuple):
-    entry: Entry
+    entry: CatalogueEntry
     text: str
     score: float
 

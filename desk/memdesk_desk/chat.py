@@ -12,7 +12,7 @@ from memdesk_desk.cutting import MAX_LABEL_CHARS, default_label
 from memdesk_desk.edit import Edit, capacity
 from memdesk_desk.excerpting import told
 from memdesk_desk.message import ITEMS, Json, Message, parse
-from memdesk_desk.state import Entry, Head, Kind, Slot
+from memdesk_desk.state import CatalogueEntry, Head, Kind, Slot
 from memdesk_store.errors import InvalidInputError
 
 
@@ -26,7 +26,10 @@ def append(edit: Edit, messages: Sequence[Message], sent: str | None = None) -> 
 
 
 def fit(
-    edit: Edit, history: Sequence[Message], catalogue: Callable[[], Iterable[Entry]], sent: str | None = None
+    edit: Edit,
+    history: Sequence[Message],
+    catalogue: Callable[[], Iterable[CatalogueEntry]],
+    sent: str | None = None,
 ) -> None:
     """Make the desk's chat follow this history. `catalogue` is only read if the past was changed."""
     head = edit.head
@@ -136,7 +139,7 @@ def _lead_with(edit: Edit, leading: Sequence[Message]) -> None:
 
 
 def _rebuild(
-    edit: Edit, leading: Sequence[Message], rest: Sequence[Message], catalogue: Iterable[Entry]
+    edit: Edit, leading: Sequence[Message], rest: Sequence[Message], catalogue: Iterable[CatalogueEntry]
 ) -> None:
     """Replay an edited or rewound history. A message seen before keeps its ref; one left out is archived."""
     head = edit.head
@@ -147,7 +150,7 @@ def _rebuild(
         elif slot.role != "note":
             before[slot.key] = slot.entry
             del edit.slots[slot.key]
-    seen: dict[str | None, list[Entry]] = defaultdict(list)
+    seen: dict[str | None, list[CatalogueEntry]] = defaultdict(list)
     for entry in sorted(before.values(), key=lambda entry: -entry.number):
         seen[entry.digest].append(entry)
 
@@ -173,7 +176,7 @@ def _rebuild(
     edit.settle()
 
 
-def _count_evictions_once(edit: Edit, before: dict[str, Entry], evictions: int) -> None:
+def _count_evictions_once(edit: Edit, before: dict[str, CatalogueEntry], evictions: int) -> None:
     """A message that was archived before the replay, and is again, has not been evicted twice."""
     edit.head.evictions = evictions
     for ref, entry in list(edit.entries.items()):
@@ -195,7 +198,11 @@ def _expect_orphans(edit: Edit, rest: Sequence[Message]) -> None:
 
 
 def _add_all(
-    edit: Edit, messages: Sequence[Message], first: int, seen: dict[str | None, list[Entry]], sent: str
+    edit: Edit,
+    messages: Sequence[Message],
+    first: int,
+    seen: dict[str | None, list[CatalogueEntry]],
+    sent: str,
 ) -> None:
     """`sent` is the digest of the prompt that the first of the messages follows."""
     latest = max((at for at, message in enumerate(messages) if message.from_user), default=0)
@@ -206,7 +213,7 @@ def _add_all(
 
 
 def _add(
-    edit: Edit, message: Message, position: int, entry: Entry | None, overtaken: bool, sent: str
+    edit: Edit, message: Message, position: int, entry: CatalogueEntry | None, overtaken: bool, sent: str
 ) -> None:
     """`overtaken` means that a later user message is about to follow, so this one need not be kept whole."""
     head = edit.head
@@ -263,7 +270,9 @@ def _pinned(edit: Edit) -> Iterable[Slot]:
     return (slot for slot in edit.slots.values() if slot.role == "system")
 
 
-def _enter(edit: Edit, message: Message, call: Slot | None, size: int, bound: str | None = None) -> Entry:
+def _enter(
+    edit: Edit, message: Message, call: Slot | None, size: int, bound: str | None = None
+) -> CatalogueEntry:
     label = f"{message.body['role']}: {default_label(told(message.body))}"
     if call:
         names = dict(parse(json.loads(call.shown), 0).calls)

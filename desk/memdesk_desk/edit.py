@@ -9,7 +9,7 @@ from typing import Any
 from memdesk_desk import excerpting, layout, message, policy, running, shortening
 from memdesk_desk.cutting import pointer, preview, start_and_end
 from memdesk_desk.quoting import quoted, unquoted
-from memdesk_desk.state import FIND_TOOL, Entry, Excerpt, Head, Kind, Role, Slot, State
+from memdesk_desk.state import FIND_TOOL, CatalogueEntry, Excerpt, Head, Kind, Role, Slot, State
 from memdesk_desk.tokens import Counter
 from memdesk_store.errors import BudgetError
 
@@ -60,20 +60,22 @@ class Edit:
         self.state = State(copy(before.head), before.big, dict(before.slots))
         self.head, self.slots = self.state.head, self.state.slots
         self.count, self.now = count, now
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, CatalogueEntry] = {}
         self.originals: dict[str, str] = {}
         # What has been evicted and is still to be taken into the running summary.
         self._excerpts: list[Excerpt] = []
         self._evicted: list[Slot] = []
 
-    def enter(self, original: str, kind: Kind, label: str, **fields: Any) -> Entry:
+    def enter(self, original: str, kind: Kind, label: str, **fields: Any) -> CatalogueEntry:
         """Give a new item its ref and keep its original."""
         self.head.items += 1
-        entry = Entry(f"r{self.head.items}", kind, label, 0, self.now, **fields)
+        entry = CatalogueEntry(f"r{self.head.items}", kind, label, 0, self.now, **fields)
         self.originals[entry.ref] = original
         return entry
 
-    def place(self, entry: Entry, role: Role, shown: str, size: int, key: str = "", **fields: Any) -> Slot:
+    def place(
+        self, entry: CatalogueEntry, role: Role, shown: str, size: int, key: str = "", **fields: Any
+    ) -> Slot:
         """Put something at the end of the desk."""
         self.head.tick += 1
         key, tick = key or entry.ref, self.head.tick
@@ -153,13 +155,13 @@ class Edit:
             self.point_to(self._left(each))
         return sum(each.size for each in gone)
 
-    def archive(self, entry: Entry) -> Entry:
+    def archive(self, entry: CatalogueEntry) -> CatalogueEntry:
         """Record that an item is off the desk."""
         self.head.evictions += 1
         entry = self.entries[entry.ref] = replace(entry, evicted_at=self.now, eviction=self.head.evictions)
         return entry
 
-    def point_to(self, entry: Entry) -> None:
+    def point_to(self, entry: CatalogueEntry) -> None:
         line = pointer(entry.ref, entry.label)
         others = (pair for pair in self.head.pointers if pair[0] != line)
         self.set_pointers([*others, (line, self.count(line + "\n") + 1)])
@@ -230,7 +232,7 @@ class Edit:
             self.state.big = replace(self.state.big, running=kept)
             self._excerpts, self._evicted = [], []
 
-    def _left(self, slot: Slot) -> Entry:
+    def _left(self, slot: Slot) -> CatalogueEntry:
         """A preview's or a stub's item left the desk earlier, and is not counted again."""
         return slot.entry if slot.view in ("preview", "stub") else self.archive(slot.entry)
 

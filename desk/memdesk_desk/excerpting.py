@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from memdesk_desk import message
 from memdesk_desk.message import Json
 from memdesk_desk.quoting import CLOSING, OPENING, unquoted
-from memdesk_desk.state import FIND_TOOL, RECALL_TOOL, Entry, Excerpt, Slot
+from memdesk_desk.state import FIND_TOOL, RECALL_TOOL, CatalogueEntry, Excerpt, Slot
 from memdesk_text.cues import is_standing_order
 from memdesk_text.sentences import sentences
 
@@ -39,7 +39,7 @@ _ID_FIELD = re.compile(r"(?:^|[_-])(?i:id|code|number|key|ref)$|[a-z]I[dD]$")
 _NAME_FIELD = re.compile(r"(?:name|title)$", re.IGNORECASE)
 
 
-def may_be_summarised(entry: Entry) -> bool:
+def may_be_summarised(entry: CatalogueEntry) -> bool:
     """Not a copy of a memory, which `forget` could not reach in a summary, nor an echo of other items."""
     if entry.memory:
         return False

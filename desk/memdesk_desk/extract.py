@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import regex
 
-from memdesk_desk.state import Entry
+from memdesk_desk.state import CatalogueEntry
 from memdesk_desk.tokens import Counter
 from memdesk_text.excerpts import fitting
 from memdesk_text.sentences import sentences
 from memdesk_text.terms import terms
 from memdesk_text.words import is_stop_word, words
 
-Item = tuple[Entry, str]
+Item = tuple[CatalogueEntry, str]
 
 _PIECE_CHARS = 240
 _PIECES_PER_ITEM = 300
@@ -29,7 +29,7 @@ _TOPIC_WORD_CHARS = 31
 
 
 class _Piece(NamedTuple):
-    entry: Entry
+    entry: CatalogueEntry
     text: str
     terms: frozenset[str]
     cost: int
@@ -130,12 +130,12 @@ def _topics(text: str) -> Iterator[str]:
             yield word
 
 
-def _name(entry: Entry) -> str:
+def _name(entry: CatalogueEntry) -> str:
     """A tool's name. Other labels are mostly the item's first words."""
     return entry.label if entry.kind == "tool_result" and entry.digest else ""
 
 
-def _lead(entry: Entry) -> str:
+def _lead(entry: CatalogueEntry) -> str:
     speaker = entry.label.partition(": ")[0][:40] if entry.digest else ""
     return f"[{entry.ref} {speaker}]" if speaker else f"[{entry.ref}]"
 

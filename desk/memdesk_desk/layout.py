@@ -6,7 +6,7 @@ from memdesk_desk import message
 from memdesk_desk.cutting import pointer
 from memdesk_desk.message import Json
 from memdesk_desk.quoting import escaped, is_quoted, quoted, unquoted
-from memdesk_desk.state import Big, Entry, Head, Role, Slot, State
+from memdesk_desk.state import Big, CatalogueEntry, Head, Role, Slot, State
 from memdesk_desk.tokens import Counter
 
 # What a provider adds to each message. It also covers a counter that rounds each part down.
@@ -70,7 +70,7 @@ def header(head: Head, big: Big) -> str:
     return _joined(pinned_text(big), stored_text(head, big))
 
 
-def note_text(entry: Entry, shown: str) -> str:
+def note_text(entry: CatalogueEntry, shown: str) -> str:
     """A label that is only the note's first words is not repeated above it. It is quoted if the note is."""
     words = unquoted(shown)
     label = f"{entry.label}, said {entry.said}" if entry.said else entry.label
@@ -79,7 +79,7 @@ def note_text(entry: Entry, shown: str) -> str:
     return quoted(text) if entry.memory or is_quoted(shown) else text
 
 
-def cost(entry: Entry, role: Role, shown: str, count: Counter) -> int:
+def cost(entry: CatalogueEntry, role: Role, shown: str, count: Counter) -> int:
     if role == "note":
         return count(note_text(entry, shown) + _GAP) + FRAME_TOKENS
     return message_cost(json.loads(shown), count)

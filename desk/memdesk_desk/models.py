@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pydantic import Field
 
 from memdesk_desk.edit import capacity, small_size
-from memdesk_desk.state import KINDS, Entry, Kind, State
+from memdesk_desk.state import KINDS, CatalogueEntry, Kind, State
 from memdesk_store.models import Model
 
 
@@ -85,7 +85,7 @@ class DeskHit(Model):
     snippet: str
 
 
-def item_of(entry: Entry, state: State) -> DeskItem:
+def item_of(entry: CatalogueEntry, state: State) -> DeskItem:
     slots = [slot for key in (entry.ref, entry.ref + "+") if (slot := state.slots.get(key))]
     present = next((slot for slot in slots if slot.view in ("whole", "page")), None)
     entry = present.entry if present else entry

@@ -9,7 +9,7 @@ from memdesk_desk import layout, policy
 from memdesk_desk.cutting import page_ends
 from memdesk_desk.edit import Edit, capacity
 from memdesk_desk.quoting import escaped, is_quoted, quoted
-from memdesk_desk.state import Big, Entry, Running
+from memdesk_desk.state import Big, CatalogueEntry, Running
 from memdesk_store.errors import InvalidInputError
 from memdesk_text.excerpts import fitting
 
@@ -26,12 +26,12 @@ class Remembered(NamedTuple):
     said: str
 
 
-def put(edit: Edit, entry: Entry, text: str, awaited: bool) -> None:
+def put(edit: Edit, entry: CatalogueEntry, text: str, awaited: bool) -> None:
     size = layout.cost(entry, "note", text, edit.count)
     edit.admit(edit.place(replace(entry, size=size), "note", text, size, awaited=awaited))
 
 
-def paged(edit: Edit, entry: Entry, text: str, page: int) -> Entry:
+def paged(edit: Edit, entry: CatalogueEntry, text: str, page: int) -> CatalogueEntry:
     """The entry with its pages fixed, if it has this page. Page 1 cuts them anew if they no longer fit."""
     room, frame = (
         capacity(edit.state),
@@ -63,13 +63,13 @@ def page_text(text: str, cuts: Sequence[int], page: int) -> str:
     return text[cuts[page - 2] if page > 1 else 0 : cuts[page - 1]]
 
 
-def load(edit: Edit, entry: Entry, text: str, page: int) -> tuple[int, ...]:
+def load(edit: Edit, entry: CatalogueEntry, text: str, page: int) -> tuple[int, ...]:
     """For a page that reaches the desk as a tool call's result. Returns where the pages end."""
     edit.head.loads += 1
     return paged(edit, entry, text, page).cuts
 
 
-def recall(edit: Edit, entry: Entry, text: str, page: int) -> tuple[int, ...]:
+def recall(edit: Edit, entry: CatalogueEntry, text: str, page: int) -> tuple[int, ...]:
     """Returns where the pages end."""
     entry = paged(edit, entry, text, page)
     shown, turn, pages = page_text(text, entry.cuts, page), edit.head.turn, len(entry.cuts)
@@ -96,7 +96,7 @@ def recall(edit: Edit, entry: Entry, text: str, page: int) -> tuple[int, ...]:
     return entry.cuts
 
 
-def preload(edit: Edit, wanted: Iterable[tuple[Entry | Remembered, str]]) -> list[str]:
+def preload(edit: Edit, wanted: Iterable[tuple[CatalogueEntry | Remembered, str]]) -> list[str]:
     """Each is an archived entry or a memory, with its text, best first. Returns the refs loaded."""
     room, refs = policy.preload_room(edit.slots.values(), capacity(edit.state)), []
     present = {slot.entry.memory for slot in edit.slots.values() if slot.entry.memory}
@@ -104,7 +104,9 @@ def preload(edit: Edit, wanted: Iterable[tuple[Entry | Remembered, str]]) -> lis
         if isinstance(source, Remembered):
             # The label shows nothing of the memory, so no pointer can outlive a forget with its words.
             ref = f"r{edit.head.items + 1}"
-            entry = Entry(ref, "source", MEMORY_LABEL, 0, edit.now, memory=source.id, said=source.said)
+            entry = CatalogueEntry(
+                ref, "source", MEMORY_LABEL, 0, edit.now, memory=source.id, said=source.said
+            )
         else:
             entry = source
         there = edit.slots.get(entry.ref)
@@ -190,5 +192,5 @@ def set_rules(edit: Edit, auto_epochs: bool | None, archive_after: int | Ellipsi
         edit.state.big = replace(edit.state.big, running=Running(replays=edit.state.big.running.replays + 1))
 
 
-def _note_key(entry: Entry) -> str:
+def _note_key(entry: CatalogueEntry) -> str:
     return entry.ref + "+" if entry.digest else entry.ref

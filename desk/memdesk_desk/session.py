@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 
 from memdesk_desk import layout, message, notes
 from memdesk_desk.edit import Edit, running_excess
-from memdesk_desk.state import Big, Entry, Head, Slot, State
+from memdesk_desk.state import Big, CatalogueEntry, Head, Slot, State
 from memdesk_desk.tokens import Counter, checked_counter, estimate_tokens
 from memdesk_store.desks import Call, DeskStore
 from memdesk_store.errors import ConflictError, NotFoundError, StoreUnavailableError
@@ -24,7 +24,12 @@ T = TypeVar("T")
 
 DEFAULT_BUDGET = 32_000
 
-_HEAD, _BIG, _SLOT, _ENTRY = TypeAdapter(Head), TypeAdapter(Big), TypeAdapter(Slot), TypeAdapter(Entry)
+_HEAD, _BIG, _SLOT, _ENTRY = (
+    TypeAdapter(Head),
+    TypeAdapter(Big),
+    TypeAdapter(Slot),
+    TypeAdapter(CatalogueEntry),
+)
 _PROBES = ("The quick brown fox jumps over it. " * 9, '{"id": "ZX-40417",\n "城市": ["苏州", 3.14]}' * 5)
 _PATIENCE_SECONDS = 30
 _UNKNOWN = "unknown"  # No desk has this revision, so the next call reads it whole.
@@ -153,16 +158,16 @@ class Session:
         pairs = zip(head.counter.split(","), self._counter_name.split(","), strict=False)
         return max(max(1, int(theirs)) / max(1, int(ours)) for theirs, ours in pairs)
 
-    def entries(self, refs: Sequence[str]) -> dict[str, Entry]:
+    def entries(self, refs: Sequence[str]) -> dict[str, CatalogueEntry]:
         return {ref: _ENTRY.validate_json(raw) for ref, raw in self.stored.get("catalogue", refs).items()}
 
-    def catalogue(self) -> list[Entry]:
+    def catalogue(self) -> list[CatalogueEntry]:
         entries = map(_ENTRY.validate_json, dict(self.stored.scan("catalogue")).values())
         return sorted(entries, key=lambda entry: entry.number)
 
     def texts(
-        self, entries: Sequence[Entry], read: Callable[[message.Json], str] = message.readable
-    ) -> Iterator[tuple[Entry, str]]:
+        self, entries: Sequence[CatalogueEntry], read: Callable[[message.Json], str] = message.readable
+    ) -> Iterator[tuple[CatalogueEntry, str]]:
         """Each entry with what it says, leaving out any that was erased meanwhile."""
         for start in range(0, len(entries), 100):
             page = entries[start : start + 100]
@@ -171,7 +176,7 @@ class Session:
                 if (original := originals.get(entry.ref)) is not None:
                     yield entry, read(json.loads(original)) if entry.digest else original
 
-    def item(self, ref: str) -> tuple[Entry, str]:
+    def item(self, ref: str) -> tuple[CatalogueEntry, str]:
         for found in self.texts(list(self.entries([ref]).values())):
             return found
         raise NotFoundError(f"There is no item with ref {ref} on this desk.")

@@ -17,7 +17,7 @@ FIND_TOOL, RECALL_TOOL = "desk_find", "desk_recall"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CatalogueEntry:
     """An item in the catalogue. Its original never changes."""
 
     ref: str
@@ -46,7 +46,7 @@ class Slot:
     """Something on the desk. `key` is the ref, or for a chat message recalled as a note, the ref and "+"."""
 
     key: str
-    entry: Entry
+    entry: CatalogueEntry
     role: Role
     shown: str  # text, or for a message its JSON
     size: int

@@ -9,7 +9,7 @@ from functools import partial
 from memdesk_desk import message
 from memdesk_desk.edit import Edit
 from memdesk_desk.session import Session
-from memdesk_desk.state import Big, Entry, Head, Slot
+from memdesk_desk.state import Big, CatalogueEntry, Head, Slot
 from memdesk_store.desks import DeskStore
 from memdesk_store.errors import ConflictError, InvalidInputError
 
@@ -21,7 +21,7 @@ class DeskCopy:
     head: Head
     big: Big
     slots: list[Slot]
-    catalogue: list[Entry]
+    catalogue: list[CatalogueEntry]
     originals: dict[str, str]
 
 
@@ -48,7 +48,7 @@ def put_back(stored: DeskStore, copy: DeskCopy) -> bool:
     session, shown = Session(stored, None), {slot.entry.ref for slot in copy.slots}
     later = [entry for entry in copy.catalogue if entry.memory and entry.ref not in shown]
 
-    def add(edit: Edit, entries: Sequence[Entry]) -> None:
+    def add(edit: Edit, entries: Sequence[CatalogueEntry]) -> None:
         # A copy of a memory that has been forgotten since stays out.
         memories = stored.existing_memories([entry.memory for entry in entries if entry.memory])
         edit.entries = {entry.ref: entry for entry in entries if not entry.memory or entry.memory in memories}
@@ -64,7 +64,7 @@ def put_back(stored: DeskStore, copy: DeskCopy) -> bool:
         edit.state.slots = {slot.key: slot for slot in copy.slots if slot.entry.ref in edit.entries}
         return True
 
-    def complete(page: Sequence[Entry], edit: Edit) -> None:
+    def complete(page: Sequence[CatalogueEntry], edit: Edit) -> None:
         if edit.head.born != copy.head.born:
             raise ConflictError(f"The desk {stored.session!r} was deleted while it was being restored.")
         there = session.entries([entry.ref for entry in page])

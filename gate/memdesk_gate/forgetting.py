@@ -8,7 +8,7 @@ from memdesk_gate.spool_file import SpoolStuckError
 from memdesk_gate.telling import still_telling
 from memdesk_recall.filters import Filter
 from memdesk_store import conversations, erasing, rows, upkeep
-from memdesk_store.erasing import Doomed, Reach
+from memdesk_store.erasing import Reach, ToErase
 from memdesk_store.errors import NotFoundError, StoreUnavailableError
 from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import Forgotten
@@ -108,7 +108,7 @@ def discard(store: Store, intake: Intake, scope: str, id: str) -> None:
 
 def _plan(
     store: Store, keys: ScopeKeys, found: Reach, everywhere: bool
-) -> tuple[list[Doomed], list[Doomed], list[str]]:
+) -> tuple[list[ToErase], list[ToErase], list[str]]:
     """The rows to erase, those to erase last, and the ids to name as kept."""
     others, last = erasing.listed(store, keys, found)
     telling = still_telling(store, keys, found, {each.id for each in others + last})
@@ -118,7 +118,7 @@ def _plan(
     return others, last, sorted({each.id for each in telling}.difference(along))
 
 
-def _in_order(store: Store, keys: ScopeKeys, telling: list[Doomed], others: list[Doomed]) -> list[Doomed]:
+def _in_order(store: Store, keys: ScopeKeys, telling: list[ToErase], others: list[ToErase]) -> list[ToErase]:
     """A message takes along the facts drawn from it, which sets free the rows beneath them.
 
     So those rows go before the messages. The drawn facts go after, as a forget that is made again finds the

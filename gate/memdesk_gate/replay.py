@@ -10,9 +10,9 @@ from itertools import takewhile
 from math import inf
 from time import monotonic
 
-from memdesk_gate.chore import Chore
+from memdesk_gate.background import BackgroundJob
 from memdesk_gate.ingest import first_batch
-from memdesk_gate.spool import Entry, Spool
+from memdesk_gate.spool import Spool, SpoolEntry
 from memdesk_gate.spool_file import STUCK_SECONDS, SpoolBusyError, SpoolStuckError
 from memdesk_store import clock, erasing
 from memdesk_store.connection import StoreTimeoutError
@@ -48,8 +48,8 @@ class Replay:
         self._store, self._spool, self._admit, self._on_progress = store, spool, admit, on_progress
         self._timeout = settings.timeout_seconds
         self._write_seconds = (settings.gate_budget_ms + settings.commit_grace_ms) / 1000
-        self._replayer = Chore("memdesk-spool", self._replay_in_background, _RETRY_SECONDS)
-        self._expirer = Chore("memdesk-spool-ttl", self._expire_in_background, _RETRY_SECONDS)
+        self._replayer = BackgroundJob("memdesk-spool", self._replay_in_background, _RETRY_SECONDS)
+        self._expirer = BackgroundJob("memdesk-spool-ttl", self._expire_in_background, _RETRY_SECONDS)
         self._locks: dict[int, threading.Lock] = {}
         self._deferring_since: float | None = None
         self._complaint = ""
@@ -77,10 +77,10 @@ class Replay:
             self._last = max(self._last, seq)
             # A spool that was deleted numbers its entries from one again.
             self._replayed = min(self._replayed, seq - 1)
-        self._replayer.poke()
+        self._replayer.request()
         if timed:
             self._expiry_checked_until = 0.0
-            self._expirer.poke()
+            self._expirer.request()
 
     def follow_all(self, wait: float = STUCK_SECONDS) -> None:
         """The same for all that is in the spool now."""
@@ -138,7 +138,7 @@ class Replay:
             self._complaint = str(error)
             logger.warning("The spool cannot be replayed yet: %s", error)
 
-    def _replay(self, entries: list[Entry], started: float | None) -> int:
+    def _replay(self, entries: list[SpoolEntry], started: float | None) -> int:
         """Replay the first entries. Ids make it harmless if another process is replaying them too."""
         first, taken = entries[0], 0
         if first.write:
@@ -152,7 +152,7 @@ class Replay:
         self._on_progress()
         return taken
 
-    def _replay_writes(self, entries: list[Entry], started: float | None) -> int:
+    def _replay_writes(self, entries: list[SpoolEntry], started: float | None) -> int:
         """Returns how many of the first entries were taken."""
         offset = self._offset(entries[0], started)
         run = list(takewhile(lambda entry: entry.write and entry.call == entries[0].call, entries))
@@ -195,7 +195,7 @@ class Replay:
                 del entries[: self._replay_writes(entries if entries[0].call else entries[:_PAGE], None)]
             self._on_progress()
 
-    def _offset(self, entry: Entry, started: float | None) -> clock.Offset:
+    def _offset(self, entry: SpoolEntry, started: float | None) -> clock.Offset:
         deadline = (started or monotonic() + _RETRY_SECONDS) + self._write_seconds
         return clock.offset(self._store, scope_keys(entry.scope), deadline)
 
@@ -248,7 +248,7 @@ class Replay:
         return self._locks.setdefault(os.getpid(), threading.Lock())
 
 
-def _timed(write: Write, entry: Entry, offset: clock.Offset) -> Write:
+def _timed(write: Write, entry: SpoolEntry, offset: clock.Offset) -> Write:
     """With what the store needs to tell whether it was forgotten after it was made."""
     said = max(offset.latest(entry.moment), entry.after + _NEXT_INSTANT_MS)
     return replace(write, said=said, unmerged_fp=None if write.dedupe else identify(write.text)[0])

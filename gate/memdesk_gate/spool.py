@@ -30,7 +30,7 @@ _LAPSED = json.dumps({"text": "(expired)", "attributes": "", "dedupe": False, "l
 _LIFE_LEFT = "ttl * 1e6 - CASE boot WHEN :boot THEN :ticks - ticks ELSE :wall - at END"
 
 
-class Entry(NamedTuple):
+class SpoolEntry(NamedTuple):
     """With no `write` it is a forget. `after` is the server's time of the scope's last forget before it."""
 
     seq: int
@@ -77,7 +77,7 @@ class Spool:
             self._file.leave_waiting(entries)
             return None
 
-    def first(self, limit: int, wait: float = STUCK_SECONDS) -> list[Entry]:
+    def first(self, limit: int, wait: float = STUCK_SECONDS) -> list[SpoolEntry]:
         """About `limit` entries. If the first is a message, they are all those of its call, and no others."""
         if not self._file.exists():
             return []
@@ -87,7 +87,7 @@ class Spool:
                 WHERE (f.store, f.scope) = (e.store, e.scope) AND f.seq < e.seq
             ) FROM entries e WHERE store = ? ORDER BY seq
         """
-        entries: list[Entry] = []
+        entries: list[SpoolEntry] = []
         size = 0
         with self._file.transaction(wait) as db:
             for seq, *columns, after in db.execute(query, (self._store,)):
@@ -100,14 +100,14 @@ class Spool:
                     break
         return entries
 
-    def unnumbered(self) -> Iterator[list[Entry]]:
+    def unnumbered(self) -> Iterator[list[SpoolEntry]]:
         """The writes that wait outside the database. Each list is removed when the next is asked for."""
         for path, entries in self._file.waiting():
             if entries[0].store == self._store:
                 yield [_entry(fields, 0, 0) for fields in entries]
                 path.unlink(missing_ok=True)
 
-    def settle_time(self, forget: Entry, time: float) -> float | None:
+    def settle_time(self, forget: SpoolEntry, time: float) -> float | None:
         """Fix when a forget was made, on the server's clock, so that every replay of it and of the writes
         after it agrees. None if it has been replayed meanwhile."""
         with self._file.transaction() as db:
@@ -163,13 +163,13 @@ class Spool:
         if not self._file.exists():
             return []
         mine = "store = :store AND scope = :scope AND write IS NOT NULL"
-        doomed = (
+        to_erase = (
             f"{mine} AND (id = :id OR fp IN (SELECT fp FROM entries WHERE {mine} AND id = :id AND fp != ''))"
         )
         names = {"store": self._store, "scope": scope, "id": id}
         with self._file.transaction(appends=True) as db:
             now = Moment.at(clock.ticks())
-            query = f"SELECT seq, id, fp, json_extract(write, '$.created') FROM entries WHERE {doomed}"
+            query = f"SELECT seq, id, fp, json_extract(write, '$.created') FROM entries WHERE {to_erase}"
             found = db.execute(f"{query} ORDER BY seq", names).fetchall()
             # By number: a DELETE with that condition may lose the named row before it looks for the copies.
             for seq, *_ in found:
@@ -214,7 +214,7 @@ def _spooled_print(write: Write) -> str:
     return identify(write.text)[0] if write.dedupe else ""
 
 
-def _entry(fields: Fields, seq: int, after: float) -> Entry:
+def _entry(fields: Fields, seq: int, after: float) -> SpoolEntry:
     write = None
     if fields.write:
         given = json.loads(fields.write)
@@ -223,4 +223,4 @@ def _entry(fields: Fields, seq: int, after: float) -> Entry:
             given["message"] = Said(*message)
         write = Write(**given)
     moment = Moment(fields.at, fields.boot, fields.ticks)
-    return Entry(seq, fields.scope, fields.id, fields.fp, moment, fields.created, write, after)
+    return SpoolEntry(seq, fields.scope, fields.id, fields.fp, moment, fields.created, write, after)

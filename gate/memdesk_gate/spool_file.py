@@ -12,7 +12,7 @@ from pathlib import Path
 from time import monotonic, sleep, time
 from typing import NamedTuple
 
-from memdesk_gate.chore import fork_guard
+from memdesk_gate.background import fork_guard
 from memdesk_store import clock
 from memdesk_store.errors import FormatError, SpoolError
 

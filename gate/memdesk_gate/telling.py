@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from memdesk_store import conversations, erasing, rows
-from memdesk_store.erasing import Doomed, Reach
+from memdesk_store.erasing import Reach, ToErase
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.rows import Stored
 from memdesk_store.store import Store
@@ -13,7 +13,7 @@ from memdesk_text.telling import tells
 _PAGE = 100
 
 
-def still_telling(store: Store, scope: ScopeKeys, found: Reach, erased: set[str]) -> list[Doomed]:
+def still_telling(store: Store, scope: ScopeKeys, found: Reach, erased: set[str]) -> list[ToErase]:
     """Each with the rows that say the same as it does, but not the shorter rows that it has absorbed.
 
     `erased` holds the ids of the rows that the forget reaches by itself.
@@ -30,7 +30,7 @@ def still_telling(store: Store, scope: ScopeKeys, found: Reach, erased: set[str]
         *(row.id for row in versions if row.superseded),
         *_in_conversation(store, scope, sorted(erased), versions),
     }
-    telling: dict[str, Doomed] = {}
+    telling: dict[str, ToErase] = {}
     while ids := sorted(waiting - erased - telling.keys()):
         tops = {row.top_id: None for row in rows.read(store, scope, ids, text=False)}
         waiting = set()

@@ -44,7 +44,7 @@ class State(NamedTuple):
         return not self.current and self.analyser <= analyser.VERSION
 
 
-class Entry(NamedTuple):
+class IndexedRow(NamedTuple):
     id: str
     revision: int
     seq: int
@@ -53,7 +53,7 @@ class Entry(NamedTuple):
     counts: dict[str, int]
 
     @classmethod
-    def of(cls, row: Stored) -> "Entry":
+    def of(cls, row: Stored) -> "IndexedRow":
         # A copy says nothing that its parent does not, but it may bring tags and metadata.
         found, extras = ([], []) if row.is_copy else analyser.analyse(searchable(row))
         counts = dict(islice(Counter([*found, *extras]).items(), MAX_ROW_TERMS))
@@ -89,7 +89,7 @@ def catch_up(store: Store, scope: ScopeKeys, seconds: float = float("inf")) -> S
     first = now = state(store, scope)
     while now.born == first.born and now._replace(goal=first.goal).has_work:
         ids, after = next_batch(store, scope, now.at, now.goal, rows.STATUSES, _BATCH_ROWS, _BATCH_BYTES)
-        parts = list(_parts(map(Entry.of, rows.read(store, scope, ids))))
+        parts = list(_parts(map(IndexedRow.of, rows.read(store, scope, ids))))
         for part in parts:
             store.run(
                 "post", scope, now.born, analyser.VERSION, *(after if part is parts[-1] else now.at), *part
@@ -100,15 +100,15 @@ def catch_up(store: Store, scope: ScopeKeys, seconds: float = float("inf")) -> S
     return now._replace(goal=first.goal) if now.born == first.born else now
 
 
-def unindexed(store: Store, scope: ScopeKeys, known: State) -> Iterator[Entry]:
+def unindexed(store: Store, scope: ScopeKeys, known: State) -> Iterator[IndexedRow]:
     """What `catch_up` would add, for a server that takes no writes."""
     at = known.at
     while not at.reaches(known.goal):
         ids, at = next_batch(store, scope, at, known.goal, rows.STATUSES, _BATCH_ROWS, _BATCH_BYTES)
-        yield from map(Entry.of, rows.read(store, scope, ids))
+        yield from map(IndexedRow.of, rows.read(store, scope, ids))
 
 
-def _parts(entries: Iterator[Entry]) -> Iterator[list[str | int]]:
+def _parts(entries: Iterator[IndexedRow]) -> Iterator[list[str | int]]:
     """The arguments of one or more short scripts."""
     part: list[str | int] = []
     size = 0

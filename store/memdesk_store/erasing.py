@@ -33,7 +33,7 @@ class Reach(NamedTuple):
         return [head for top in self.tops for head in top.equivalents()]
 
 
-class Doomed(NamedTuple):
+class ToErase(NamedTuple):
     """A row to erase, provided that it is still beneath the row `top`."""
 
     id: str
@@ -72,27 +72,27 @@ def reach_again(store: Store, scope: ScopeKeys, found: Reach) -> Reach:
     return reach(store, scope, found.id, {head.fp for head in found.equals}, found.only_history)
 
 
-def members(store: Store, scope: ScopeKeys, top: Stored, heads: Sequence[Stored]) -> Iterator[Doomed]:
+def members(store: Store, scope: ScopeKeys, top: Stored, heads: Sequence[Stored]) -> Iterator[ToErase]:
     """These heads, given parents first, with their copies. Children come first, so that none has to move."""
     for head in reversed(heads):
         if head.copies:
-            yield from (Doomed(id, top.id) for _, id in rows.copy_ids(store, scope, head))
-        yield Doomed(head.id, top.id)
+            yield from (ToErase(id, top.id) for _, id in rows.copy_ids(store, scope, head))
+        yield ToErase(head.id, top.id)
 
 
-def listed(store: Store, scope: ScopeKeys, found: Reach) -> tuple[list[Doomed], list[Doomed]]:
+def listed(store: Store, scope: ScopeKeys, found: Reach) -> tuple[list[ToErase], list[ToErase]]:
     """Every row that the forget reaches: the others, and then the named row with those above it.
 
     A forget that an outage cuts short is made again by that id, so it must go last, and each group
     must go before the one through which it was found.
     """
-    doomed = {each.id: each for top in found.tops[::-1] for each in members(store, scope, top, top.group())}
+    to_erase = {each.id: each for top in found.tops[::-1] for each in members(store, scope, top, top.group())}
     heads = {head.id: head for top in found.tops for head in top.group()}
     last, row = [], found.named
-    while row and row.id in doomed:
-        last.append(doomed.pop(row.id))
+    while row and row.id in to_erase:
+        last.append(to_erase.pop(row.id))
         row = heads.get(row.state.get("parent", ""))
-    return list(doomed.values()), last
+    return list(to_erase.values()), last
 
 
 def begin(store: Store, scope: ScopeKeys, id: str) -> None:
@@ -119,8 +119,8 @@ def erase(
     store: Store,
     scope: ScopeKeys,
     found: Reach,
-    others: list[Doomed],
-    last: list[Doomed],
+    others: list[ToErase],
+    last: list[ToErase],
     before: float | None = None,
 ) -> tuple[list[str], Reach | None]:
     """Returns the ids erased and, if a group has changed since the rows were listed, what is still to go.

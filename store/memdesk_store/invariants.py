@@ -29,7 +29,7 @@ class _Fault(NamedTuple):
     entry: str | bytes = ""  # tells one row's faults apart, and is never shown
 
 
-class _Census(NamedTuple):
+class _Counts(NamedTuple):
     meta: dict[str, str]
     wiped: str | None
     due: int | None
@@ -56,7 +56,7 @@ def violations(store: Store, scope: ScopeKeys) -> list[str]:
     for fault in faults:
         subjects[fault.kind].add(fault.subject)
     return [
-        *_counter_faults(_census(store, scope)),
+        *_counter_faults(_counts(store, scope)),
         *(f"{kind}: {_some(sorted(rows))}" for kind, rows in sorted(subjects.items())),
     ]
 
@@ -66,12 +66,12 @@ def _some(rows: list[str]) -> str:
     return ", ".join(rows[:_NAMED]) + more
 
 
-def _census(store: Store, scope: ScopeKeys) -> _Census:
+def _counts(store: Store, scope: ScopeKeys) -> _Counts:
     meta, *rest = store.run("census", scope)
-    return _Census(pairs(meta), *rest)
+    return _Counts(pairs(meta), *rest)
 
 
-def _counter_faults(now: _Census) -> Iterator[str]:
+def _counter_faults(now: _Counts) -> Iterator[str]:
     if not now.states == now.texts == now.listed:
         yield f"counters: {now.states} rows have a state, {now.texts} a text and {now.listed} a status"
     # Erased ids may include writes that never arrived, so the upper bound is not an equality.
@@ -92,7 +92,7 @@ def _one_pass(store: Store, scope: ScopeKeys) -> set[_Fault]:
     def scan(command: str, name: str) -> dict[str, str]:
         return dict(store.scan(command, scope[name]))
 
-    before, erased = _census(store, scope), set(scan("HSCAN", "erased"))
+    before, erased = _counts(store, scope), set(scan("HSCAN", "erased"))
     states = {id: json.loads(state) for id, state in scan("HSCAN", "states").items()}
     faults = {_Fault("a text or a state is missing", id) for id in states.keys() ^ scan("HSCAN", "texts")}
     faults |= {_Fault("attributes without a row", id) for id in scan("HSCAN", "attributes").keys() - states}
@@ -129,7 +129,7 @@ def _one_pass(store: Store, scope: ScopeKeys) -> set[_Fault]:
     for name, counter in (*((status, "seq") for status in STATUSES), ("changed", "changes")):
         touched.update(store.call("ZRANGEBYSCORE", scope[name], f"({before.number(counter)}", "+inf"))
     touched |= scan("HSCAN", "erased").keys() - erased
-    if _census(store, scope).wiped != before.wiped:
+    if _counts(store, scope).wiped != before.wiped:
         return set()
     # A copy changes its status and its parent with the row that has its set.
     touched |= {id for id, row in states.items() if "set" in row and {row["set"], row["parent"]} & touched}

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from memdesk import BigDesk
-from memdesk.cli.demo import desk as scene
+from memdesk._frontends.cli.demo import desk as scene
 from tests.api.test_cli import run  # noqa: F401
 
 # ruff: noqa: F811

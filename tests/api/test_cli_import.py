@@ -101,7 +101,7 @@ def test_an_interrupted_import_goes_on_where_it_stopped(load, memory, monkeypatc
     with monkeypatch.context() as patch:
         patch.setattr(Memory, "try_ingest_many", interrupted)
         assert load(CLEAN).status == 130
-    monkeypatch.setattr("memdesk.importing.loader.BATCH_ROWS", 2)
+    monkeypatch.setattr("memdesk._api.importing.loader.BATCH_ROWS", 2)
     result = load(CLEAN)
     assert (result.already_present, result.stored) == (2, 3)
     assert texts(memory) == LINES

@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from memdesk import MemdeskError
-from memdesk.cli.demo import review
+from memdesk._frontends.cli.demo import review
 from tests.support.servers import free_port, server_binary
 
 

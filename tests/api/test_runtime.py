@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 import psutil
 import pytest
 
-from memdesk.runtime import Runtime, commands, environment, flower_command, flower_login
+from memdesk._frontends.runtime import Runtime, commands, environment, flower_command, flower_login
 from memdesk.tokens import owner_token
 from memdesk_store.embedded import socket_path
 from memdesk_store.embedded.keeper import ask, wait_until
@@ -19,7 +19,7 @@ from tests.support.servers import Server, free_port, server_binary
 
 UP = """
 import sys
-from memdesk.runtime import Runtime
+from memdesk._frontends.runtime import Runtime
 from memdesk_store.settings import Settings
 with Runtime(Settings(), sys.argv[1:]) as runtime:
     print("up", flush=True)

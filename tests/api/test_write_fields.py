@@ -6,10 +6,10 @@ import anyio
 import typer
 
 from memdesk import Memory, Record
-from memdesk.cli.app import app
+from memdesk._api.transfer.format import RowLine
+from memdesk._frontends.cli.app import app
 from memdesk.mcp import create_server
 from memdesk.server import create_app
-from memdesk.transfer.format import RowLine
 
 CLI_NAMES = {"texts": "text", "no_dedupe": "dedupe"}
 

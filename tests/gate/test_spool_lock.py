@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from memdesk import SpoolError
-from memdesk.doctor.spool import check_spool
+from memdesk._api.doctor.spool import check_spool
 from memdesk_gate import spool_file
 from tests.gate.outages import eventually, patient, stored
 from tests.gate.test_spool import on_disk, spool_while_away

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from memdesk import MemdeskError, Record
+from memdesk._api.importing.folders import open_input
+from memdesk._api.importing.options import LeftOut, Options
+from memdesk._api.importing.reading import Message, Reading
 from memdesk.cli import main
-from memdesk.importing.folders import open_input
-from memdesk.importing.options import LeftOut, Options
-from memdesk.importing.reading import Message, Reading
 
 
 def as_bytes(content):

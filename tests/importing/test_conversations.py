@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 
 from memdesk import InvalidInputError, Memory
-from memdesk.importing import chats
+from memdesk._api.importing import chats
 from tests.support.checks import assert_sound
 from tests.support.servers import free_port
 

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from memdesk import InvalidInputError
-from memdesk.importing.dates import read_time
+from memdesk._api.importing.dates import read_time
 
 
 @pytest.mark.parametrize(

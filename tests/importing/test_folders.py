@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from memdesk import AsyncMemory, InvalidInputError
-from memdesk.importing import folders
+from memdesk._api.importing import folders
 
 NOTES = {
     "MEMORY.md": "- Bins go out on Monday",

@@ -5,8 +5,8 @@ from io import BytesIO
 import pytest
 
 from memdesk import InvalidInputError
-from memdesk.importing import json_values
-from memdesk.importing.source import open_source
+from memdesk._api.importing import json_values
+from memdesk._api.importing.source import open_source
 
 RECORDS = [
     {"text": "Mara keeps bees.", "tags": ["hobby"], "importance": 1, "metadata": {"n": 2**70, "城市": []}},

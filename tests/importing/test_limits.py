@@ -5,10 +5,10 @@ import tracemalloc
 import pytest
 
 from memdesk import InvalidInputError
-from memdesk.importing import json_values, source
-from memdesk.importing.formats import choose_reader
-from memdesk.importing.options import Options
-from memdesk.importing.reading import Reading
+from memdesk._api.importing import json_values, source
+from memdesk._api.importing.formats import choose_reader
+from memdesk._api.importing.options import Options
+from memdesk._api.importing.reading import Reading
 from memdesk_store.limits import MAX_TEXT_BYTES
 
 

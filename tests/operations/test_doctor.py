@@ -4,9 +4,9 @@ import shlex
 import pytest
 
 from memdesk import Memory, Settings
-from memdesk.cli.demo.models import with_working_models
-from memdesk.doctor import examine
-from memdesk.doctor.server import judge_server
+from memdesk._api.doctor import examine
+from memdesk._api.doctor.server import judge_server
+from memdesk._frontends.cli.demo.models import with_working_models
 from memdesk_recall import embedders
 from memdesk_store import keys, work
 from memdesk_store.keys import scope_keys
@@ -247,7 +247,7 @@ def test_messages_that_are_not_moving_are_reported_only_with_an_extractor(memory
     name = f"{__name__}:no_facts"
     memory.add("I keep bees.", at="2020-01-01T00:00:00Z")
     assert troubles(extractor=name) == {}
-    monkeypatch.setattr("memdesk.doctor.extraction._OVERDUE_SECONDS", -1)
+    monkeypatch.setattr("memdesk._api.doctor.extraction._OVERDUE_SECONDS", -1)
     assert (troubles(), troubles(extractor=name)) == ({}, {"extraction": "warning"})
     with Memory(extractor=name) as working:
         working.extract()

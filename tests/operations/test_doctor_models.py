@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from memdesk import Memory, Settings
-from memdesk.doctor import examine
+from memdesk._api.doctor import examine
 from tests.support.checks import dump
 from tests.support.completions import completion
 from tests.support.models import Endpoint, by_topic
@@ -84,7 +84,7 @@ def test_a_backlog_that_stands_still_is_a_warning_though_searches_keep_trying(ur
         endpoint.faults = [401]
         memory.search("tea", "kim")
         [fresh] = findings(settings, "embedding")
-        monkeypatch.setattr("memdesk.doctor.embedding._OVERDUE_SECONDS", 0)
+        monkeypatch.setattr("memdesk._api.doctor.embedding._OVERDUE_SECONDS", 0)
         [stalled] = findings(settings, "embedding")
         memory._vectors.outage.end_rest()
         memory.index("kim")

@@ -1,8 +1,8 @@
 import pytest
 
 from memdesk import Memory, Settings, StoreError
-from memdesk.doctor import examine
-from memdesk.purge import purge
+from memdesk._api.doctor import examine
+from memdesk._api.purge import purge
 from tests.operations.tools import eventually
 from tests.support import topologies
 from tests.support.checks import end_ttl, texts

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from memdesk.cli.app import app
+from memdesk._frontends.cli.app import app
 from tests.operations.tools import ROOT, tool
 
 UNITS = ROOT / "deploy" / "systemd"

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 import httpx
 import pytest
 
-from memdesk.server import connections
+from memdesk._frontends.http import connections
 from tests.support.serving import served
 
 GET = b"GET /healthz HTTP/1.1\r\nHost: x\r\n"

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from memdesk.server.access import MAX_BATCH
-from memdesk.server.door import MAX_BODY_BYTES
+from memdesk._frontends.http.access import MAX_BATCH
+from memdesk._frontends.http.request_checks import MAX_BODY_BYTES
 
 JSON = {"Content-Type": "application/json"}
 

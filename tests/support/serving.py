@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from memdesk.server.connections import server_config
+from memdesk._frontends.http.connections import server_config
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from memdesk import Judgement, Memory, Settings
-from memdesk.cli.demo import judge as scene
+from memdesk._frontends.cli.demo import judge as scene
 from memdesk_recall.embedders import DEFAULT_MODEL as EMBEDDER
 from memdesk_workers.judge import network
 from memdesk_workers.judge.adapter import FILE, Adapter

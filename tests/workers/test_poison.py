@@ -43,7 +43,7 @@ def tidy_until_done(url, judge, seconds):
             try:
                 if seconds is None:
                     return bool(memory.tidy())
-                if not tidy_for(memory._store, memory.settings, SCOPE, "run", seconds, None, memory._court):
+                if not tidy_for(memory._store, memory.settings, SCOPE, "run", seconds, None, memory._judge):
                     return True
             except Death:
                 pass

@@ -28,7 +28,7 @@ def large(number, size=MEGABYTE):
 def take_turn(memory, job, seconds):
     """Returns whether more is waiting."""
     given = (memory._store, memory.settings, SCOPE)
-    models = (memory._vectors, memory._court)
+    models = (memory._vectors, memory._judge)
     return (
         review(*given, seconds, *models)[1] if job == "review" else tidy_for(*given, "run", seconds, *models)
     )

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memdesk_workers.judge.hearing import Case, outcome
+from memdesk_workers.judge.comparisons import TextPair, outcome
 from memdesk_workers.judge.interface import Judgement
 from tests.gate.case_files import groups
 from training.data import held_out, pairs_in
 
 
 def action(first, second, judgement=None):
-    return outcome(Case((first, second), {}), judgement).action
+    return outcome(TextPair((first, second), {}), judgement).action
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def action(first, second, judgement=None):
     ],
 )
 def test_each_veto_is_named_and_binds_any_judge(first, second, veto):
-    assert Case((first, second), {}).veto == veto
+    assert TextPair((first, second), {}).veto == veto
     assert action(first, second, Judgement("same")) in ("keep", "replace")
 
 

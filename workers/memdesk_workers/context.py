@@ -8,7 +8,7 @@ from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 from memdesk_workers.extraction.choosing import choose
 from memdesk_workers.extraction.interface import Extractor
-from memdesk_workers.judge.court import Court
+from memdesk_workers.judge.checked import CheckedJudge
 
 
 @cache
@@ -32,8 +32,8 @@ def vectors() -> Vectors | None:
 
 
 @cache
-def court() -> Court | None:
-    return Court.chosen(settings())
+def judge() -> CheckedJudge | None:
+    return CheckedJudge.chosen(settings())
 
 
 @cache

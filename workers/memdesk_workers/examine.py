@@ -12,7 +12,7 @@ from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
 from memdesk_store.verdicts import MadeMerge, PlannedProposal, Settled, Verdict, settle
 from memdesk_workers.candidates import Subject, shortlists, subjects
-from memdesk_workers.judge.court import Court
+from memdesk_workers.judge.checked import CheckedJudge
 from memdesk_workers.turn import Turn
 
 _BATCH_BYTES = 256 * 1024
@@ -30,7 +30,7 @@ class Examined(NamedTuple):
 
 
 @dataclass
-class Rehearsal:
+class DryRun:
     """What a dry run would have merged so far, which the store does not show."""
 
     gone: set[str] = field(default_factory=set)
@@ -42,9 +42,9 @@ def examine(
     scope: ScopeKeys,
     ids: Sequence[str],
     run_id: str = "",
-    rehearsal: Rehearsal | None = None,
+    dry_run_state: DryRun | None = None,
     vectors: Vectors | None = None,
-    court: Court | None = None,
+    judge: CheckedJudge | None = None,
     turn: Turn | None = None,
     stop_if_judge_fails: bool = False,
 ) -> Examined:
@@ -53,31 +53,31 @@ def examine(
     With a `rehearsal` this is a dry run.
     """
     # The tokeniser takes a while to build, and a producer never needs it.
-    from memdesk_workers.judge.hearing import Case, Hearing
+    from memdesk_workers.judge.comparisons import Comparisons, TextPair
     from memdesk_workers.verdict import Group, decide, nominate
 
-    began, so_far, turn = monotonic(), rehearsal or Rehearsal(), turn or Turn()
+    began, so_far, turn = monotonic(), dry_run_state or DryRun(), turn or Turn()
     ids = ids[: work.fitting(store, scope, ids, _BATCH_BYTES)]
     batch = subjects(store, scope, ids)
     lists = shortlists(store, scope, list(batch.values()), vectors, queued=not run_id)
     candidates = dict(zip(batch, lists, strict=False))
     ids = list(takewhile(lambda id: id in candidates or id not in batch, ids))
-    hearing = Hearing(court, thorough=bool(run_id))
+    comparisons = Comparisons(judge, thorough=bool(run_id))
 
-    def hear(ahead: Sequence[str]) -> int:
+    def ask(ahead: Sequence[str]) -> int:
         """One call to the judge for as many of these rows as the turn allows. Returns how many."""
-        cases: list[Case] = []
+        pairs: list[TextPair] = []
         count, allowed = 0, turn.pairs()
         for id in ahead:
-            nominees = nominate(batch[id], candidates[id], hearing) if id in batch else []
-            own = [nominee.case for nominee in nominees if nominee.for_judge]
-            if count and (len(cases) + len(own) > allowed or not turn.left):
+            nominees = nominate(batch[id], candidates[id], comparisons) if id in batch else []
+            own = [nominee.pair for nominee in nominees if nominee.for_judge]
+            if count and (len(pairs) + len(own) > allowed or not turn.left):
                 break
-            cases += own
+            pairs += own
             count += 1
-        pairs, start = len(hearing.unanswered(cases)), monotonic()
-        hearing.hear(cases)
-        turn.judged(pairs, monotonic() - start)
+        new, start = len(comparisons.unanswered(pairs)), monotonic()
+        comparisons.ask(pairs)
+        turn.judged(new, monotonic() - start)
         return count
 
     def group(row: Subject) -> Group:
@@ -96,26 +96,26 @@ def examine(
     waiting: list[Verdict] = []
 
     def write() -> None:
-        made = settle(store, scope, waiting, run_id, rehearsal is not None)
+        made = settle(store, scope, waiting, run_id, dry_run_state is not None)
         so_far.gone.update(merge.row for merge in made.merges)
-        for merge in made.merges if rehearsal else ():
+        for merge in made.merges if dry_run_state else ():
             so_far.beneath.setdefault(merge.survivor, []).append(merge)
         found.merges.extend(made.merges)
         found.proposals.extend(made.proposals)
         waiting.clear()
 
-    done, heard, heard_at = 0, 0, 0.0
+    done, asked_up_to, heard_at = 0, 0, 0.0
     for id in ids:
-        if done and not turn.left and (done >= heard or monotonic() > heard_at + _SETTLING_SECONDS):
+        if done and not turn.left and (done >= asked_up_to or monotonic() > heard_at + _SETTLING_SECONDS):
             break
-        if hearing.complete and done >= heard:
-            heard, heard_at = done + hear(ids[done:]), monotonic()
+        if comparisons.complete and done >= asked_up_to:
+            asked_up_to, heard_at = done + ask(ids[done:]), monotonic()
         verdict = Verdict(id)
         if id in batch and id not in so_far.gone:
             others = [c for c in candidates[id] if c.row.id not in so_far.gone]
             # Review leaves a large group to the tidy if the judge is slow. The tidy can leave it to no one.
-            verdict = decide(batch[id], others, group, hearing, (Turn() if run_id else turn).affords)
-        if stop_if_judge_fails and not hearing.complete:
+            verdict = decide(batch[id], others, group, comparisons, (Turn() if run_id else turn).affords)
+        if stop_if_judge_fails and not comparisons.complete:
             break
         waiting.append(verdict)
         done += 1
@@ -123,5 +123,5 @@ def examine(
         if verdict.merges:
             write()
     write()
-    turn.examined(court, done, monotonic() - began)
-    return Examined(done, *found, hearing.complete)
+    turn.examined(judge, done, monotonic() - began)
+    return Examined(done, *found, comparisons.complete)

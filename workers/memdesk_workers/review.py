@@ -9,7 +9,7 @@ from memdesk_store.keys import ScopeKeys
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 from memdesk_workers.examine import examine
-from memdesk_workers.judge.court import Court
+from memdesk_workers.judge.checked import CheckedJudge
 from memdesk_workers.leases import renewing
 from memdesk_workers.turn import Turn
 
@@ -23,7 +23,7 @@ def review(
     scope: ScopeKeys,
     seconds: float = float("inf"),
     vectors: Vectors | None = None,
-    court: Court | None = None,
+    judge: CheckedJudge | None = None,
 ) -> tuple[int, bool]:
     """Index and review for about this long. Returns the rows settled, and whether more may be waiting.
 
@@ -34,12 +34,12 @@ def review(
         return 0, True
     # The index comes first, so that no lease runs out while it is built.
     while not index.catch_up(store, scope, turn.share).has_work:
-        if not (ids := work.claim(store, scope, turn.rows(court), lease, settings.max_attempts)):
+        if not (ids := work.claim(store, scope, turn.rows(judge), lease, settings.max_attempts)):
             return settled, False
         with renewing(partial(work.renew, store, scope, ids, lease), lease):
-            embeds = court and vectors and vectors.backlog(store, scope) <= _MAX_TO_EMBED
+            embeds = judge and vectors and vectors.backlog(store, scope) <= _MAX_TO_EMBED
             behind = vectors and embeds and vectors.catch_up(store, scope, turn.share)
-            done = 0 if behind else examine(store, scope, ids, vectors=vectors, court=court, turn=turn).rows
+            done = 0 if behind else examine(store, scope, ids, vectors=vectors, judge=judge, turn=turn).rows
         work.hand_back(store, scope, ids[done:])
         settled += done
         if not turn.has_room:

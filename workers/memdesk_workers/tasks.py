@@ -24,7 +24,7 @@ from memdesk_store.errors import (
 from memdesk_store.keys import ScopeKeys
 from memdesk_workers.app import app
 from memdesk_workers.broker import TIDY_QUEUE, waiting
-from memdesk_workers.context import court, extractor, settings, store, vectors
+from memdesk_workers.context import extractor, judge, settings, store, vectors
 from memdesk_workers.extraction.job import Job
 from memdesk_workers.leases import in_turn
 from memdesk_workers.review import review as review_scope
@@ -66,7 +66,7 @@ def review(scope: str, mark: str = "") -> int:
 
     def run() -> bool:
         nonlocal settled
-        settled, more = review_scope(store(), settings(), keys, _TURN_SECONDS, vectors(), court())
+        settled, more = review_scope(store(), settings(), keys, _TURN_SECONDS, vectors(), judge())
         return more
 
     # The mark goes first, so that a write which this turn may miss asks for another.
@@ -130,7 +130,7 @@ def _queue_embedding(scope: ScopeKeys) -> None:
 @_ends_quietly
 def tidy(scope: str, run_id: str) -> None:
     keys = ScopeKeys(scope)
-    run = partial(tidy_for, store(), settings(), keys, run_id, _TURN_SECONDS, vectors(), court())
+    run = partial(tidy_for, store(), settings(), keys, run_id, _TURN_SECONDS, vectors(), judge())
     if in_turn(store(), keys, "tidying", settings().lease_seconds, run):
         tidy.delay(scope, run_id)
     elif (model := vectors()) and model.resting:

@@ -14,8 +14,8 @@ from memdesk_store.proposals import in_time_order, proposal_id
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
 from memdesk_store.work import Unfinished
-from memdesk_workers.examine import Examined, Rehearsal, examine
-from memdesk_workers.judge.court import Court
+from memdesk_workers.examine import DryRun, Examined, examine
+from memdesk_workers.judge.checked import CheckedJudge
 from memdesk_workers.leases import renewing
 from memdesk_workers.turn import Turn
 
@@ -32,11 +32,11 @@ def tidy_for(
     run_id: str,
     seconds: float,
     vectors: Vectors | None = None,
-    court: Court | None = None,
+    judge: CheckedJudge | None = None,
 ) -> bool:
     """A worker's share of the nightly tidy. Returns whether there is more to do."""
     turn = Turn(seconds)
-    for _ in _batches(store, settings, scope, run_id, False, vectors, court, turn):
+    for _ in _batches(store, settings, scope, run_id, False, vectors, judge, turn):
         if not turn.has_room:
             return True
     work.end_night(store, scope)
@@ -50,17 +50,17 @@ def tidy(
     dry_run: bool,
     progress: Callable[[int, int], object] | None,
     vectors: Vectors | None = None,
-    court: Court | None = None,
+    judge: CheckedJudge | None = None,
 ) -> TidyReport:
     # Whoever asks for a tidy may just have mended the model.
-    for outage in (model.outage for model in (vectors, court) if model):
+    for outage in (model.outage for model in (vectors, judge) if model):
         outage.end_rest()
     keys = scope_keys(scope)
     run_id = f"{datetime.now(UTC):%Y%m%d}-{os.urandom(3).hex()}"
-    cursor = work.cursor(store, keys, models_key(vectors, court))
-    total = store.call("ZCOUNT", keys["active"], f"({cursor.judged if court else cursor.tidied}", "+inf")
+    cursor = work.cursor(store, keys, models_key(vectors, judge))
+    total = store.call("ZCOUNT", keys["active"], f"({cursor.judged if judge else cursor.tidied}", "+inf")
     checked, merges, proposals = 0, [], []
-    for settled in _batches(store, settings, keys, run_id, dry_run, vectors, court, Turn()):
+    for settled in _batches(store, settings, keys, run_id, dry_run, vectors, judge, Turn()):
         checked += settled.rows
         named = {
             id
@@ -100,24 +100,24 @@ def tidy(
         run_id=run_id,
         scope=scope,
         dry_run=dry_run,
-        model=court.name if court and not court.outage.warning else None,
-        note=_note(vectors, court),
+        model=judge.name if judge and not judge.outage.warning else None,
+        note=_note(vectors, judge),
         checked=checked,
         merges=merges,
         proposals=in_time_order(store, keys, proposals),
     )
 
 
-def _note(vectors: Vectors | None, court: Court | None) -> str | None:
-    if not court:
+def _note(vectors: Vectors | None, judge: CheckedJudge | None) -> str | None:
+    if not judge:
         return NO_MODEL
-    warning = court.outage.warning or (vectors.outage.warning if vectors else "")
+    warning = judge.outage.warning or (vectors.outage.warning if vectors else "")
     return f"{warning} The next tidy takes these memories again." if warning else None
 
 
-def models_key(vectors: Vectors | None, court: Court | None) -> str:
+def models_key(vectors: Vectors | None, judge: CheckedJudge | None) -> str:
     """What the judged cursor is kept under: another judge, or a better shortlist, may find more."""
-    return digest(f"{court.name}\n{vectors.name if vectors else ''}") if court else ""
+    return digest(f"{judge.name}\n{vectors.name if vectors else ''}") if judge else ""
 
 
 def _batches(
@@ -127,7 +127,7 @@ def _batches(
     run_id: str,
     dry_run: bool,
     vectors: Vectors | None,
-    court: Court | None,
+    judge: CheckedJudge | None,
     turn: Turn,
 ) -> Iterator[Examined]:
     """The cursors move after each batch, so a tidy that is cut short goes on from there.
@@ -138,9 +138,9 @@ def _batches(
     A batch is noted in the store before it is begun. If it ends the process or fails the judge, its rows
     are taken one at a time, and one that uses up its attempts becomes a dead letter.
     """
-    models, lease = models_key(vectors, court), settings.lease_seconds
+    models, lease = models_key(vectors, judge), settings.lease_seconds
     born, tidied, judged, latest = work.cursor(store, scope, models)
-    rehearsal = Rehearsal() if dry_run else None
+    dry_run_state = DryRun() if dry_run else None
     nothing = Examined(0, [], [], False)
 
     def advance(seq: int, lease: float | None, models: str = "", batch: Unfinished | None = None) -> None:
@@ -153,7 +153,7 @@ def _batches(
     def unless_judge_is_down(batch: Unfinished) -> Unfinished:
         # This comes before the next attempt is counted, so a judge that dies on any pair costs no row.
         with claimed():
-            if not (court and batch.attempts) or court.answers_control():
+            if not (judge and batch.attempts) or judge.answers_control():
                 return batch
         advance(0, lease, batch=Unfinished())
         return Unfinished()
@@ -170,10 +170,10 @@ def _batches(
         yield nothing
 
     suspect = Unfinished() if dry_run else unless_judge_is_down(work.unfinished(store, scope))
-    whole = court is not None and not court.outage.resting and not (vectors and vectors.resting)
+    whole = judge is not None and not judge.outage.resting and not (vectors and vectors.resting)
     after = judged if whole else tidied
     while page := [
-        row for row in rows.page_ids(store, scope, ("active",), after, turn.rows(court)) if row[0] <= latest
+        row for row in rows.page_ids(store, scope, ("active",), after, turn.rows(judge)) if row[0] <= latest
     ]:
         (first, first_id), last = page[0], page[-1][0]
         begun = Unfinished(first, last, 1)
@@ -181,7 +181,7 @@ def _batches(
             # The batch was one attempt for each of its rows. Each has at least one more, alone.
             attempts = max(suspect.attempts if first == suspect.first else 0, 1)
             page, begun = page[:1], Unfinished(first, suspect.last, attempts + 1)
-        asks = court is not None and not court.outage.resting and not dry_run
+        asks = judge is not None and not judge.outage.resting and not dry_run
         if begun.attempts > max(settings.max_attempts, 2):
             work.give_up(store, scope, first_id, run_id)
             found = Examined(1, [], [], True)
@@ -189,7 +189,7 @@ def _batches(
             advance(0, lease, batch=begun)
             with claimed():
                 ids = [id for _, id in page]
-                found = examine(store, scope, ids, run_id, rehearsal, vectors, court, turn, asks)
+                found = examine(store, scope, ids, run_id, dry_run_state, vectors, judge, turn, asks)
         failed = asks and not found.judged
         suspect = begun if failed else Unfinished()
         if found.rows:

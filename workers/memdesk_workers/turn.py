@@ -3,7 +3,7 @@
 from math import inf
 from time import monotonic
 
-from memdesk_workers.judge.court import Court
+from memdesk_workers.judge.checked import CheckedJudge
 
 BATCH = 50
 # Each turn measures the judge afresh, since its pace depends on the scope's texts and on the moment.
@@ -38,16 +38,16 @@ class Turn:
         """Whether a batch like the last would end in time. One that is cut short wastes its shortlists."""
         return self.left > self._last_batch_seconds
 
-    def rows(self, court: Court | None) -> int:
+    def rows(self, judge: CheckedJudge | None) -> int:
         """How many rows to take. It only saves work: the clock is what ends a turn."""
-        if self._endless or not court or not court.seconds_a_row:
+        if self._endless or not judge or not judge.seconds_a_row:
             return BATCH
-        return min(_FIRST_PAIRS + int(_PLANNED * self.left / court.seconds_a_row), BATCH)
+        return min(_FIRST_PAIRS + int(_PLANNED * self.left / judge.seconds_a_row), BATCH)
 
-    def examined(self, court: Court | None, rows: int, seconds: float) -> None:
+    def examined(self, judge: CheckedJudge | None, rows: int, seconds: float) -> None:
         self._last_batch_seconds = seconds
-        if court and rows:
-            court.seconds_a_row = seconds / rows
+        if judge and rows:
+            judge.seconds_a_row = seconds / rows
 
     def pairs(self) -> float:
         """How many pairs the next call to the judge may have."""

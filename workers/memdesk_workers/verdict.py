@@ -8,7 +8,7 @@ from memdesk_gate.rules import compare, contains, similarity
 from memdesk_store.models import Link
 from memdesk_store.verdicts import PlannedMerge, PlannedProposal, Verdict
 from memdesk_workers.candidates import Candidate, Subject
-from memdesk_workers.judge.hearing import Case, Hearing, Outcome
+from memdesk_workers.judge.comparisons import Comparisons, Outcome, TextPair
 
 # Rules read the likeliest few candidates, and the judge, which is a thousand times slower, fewer still.
 _READ, _TIDY_JUDGED, _REVIEW_JUDGED = 8, 2, 1
@@ -38,59 +38,61 @@ class _NoTime(Exception):
 
 class Nominee(NamedTuple):
     other: Subject
-    case: Case
+    pair: TextPair
     for_judge: bool
 
 
-def nominate(row: Subject, candidates: Sequence[Candidate], hearing: Hearing) -> list[Nominee]:
+def nominate(row: Subject, candidates: Sequence[Candidate], comparisons: Comparisons) -> list[Nominee]:
     found: list[Nominee] = []
-    most = _TIDY_JUDGED if hearing.thorough else _REVIEW_JUDGED
+    most = _TIDY_JUDGED if comparisons.thorough else _REVIEW_JUDGED
     for other, cosine, same_subject in islice((c for c in candidates if c.row.fp != row.fp), _READ):
         alike = similarity(row.form, other.form)
         near = alike >= _TIDY_SIMILARITY if cosine is None else cosine >= _TIDY_COSINE
         near = near or same_subject
         if alike < _REVIEW_SIMILARITY and not (
-            near and (hearing.thorough or (cosine or 0) >= _REVIEW_COSINE)
+            near and (comparisons.thorough or (cosine or 0) >= _REVIEW_COSINE)
         ):
             continue
-        case = _case(hearing, row, other)
-        if sum(nominee.for_judge for nominee in found) == most or not hearing.complete:
+        pair = _pair(comparisons, row, other)
+        if sum(nominee.for_judge for nominee in found) == most or not comparisons.complete:
             wanted = False
-        elif hearing.thorough:
-            wanted = case.fits
+        elif comparisons.thorough:
+            wanted = pair.fits
         else:
             close = cosine is None or cosine >= _REVIEW_COSINE
-            wanted = (close or case.clause or case.same_words) and not case.veto
-        found.append(Nominee(other, case, wanted))
+            wanted = (close or pair.clause or pair.same_words) and not pair.veto
+        found.append(Nominee(other, pair, wanted))
     return found
 
 
-def _case(hearing: Hearing, a: Subject, b: Subject) -> Case:
-    return hearing.case(a.text, b.text) if a.seq < b.seq else hearing.case(b.text, a.text)
+def _pair(comparisons: Comparisons, a: Subject, b: Subject) -> TextPair:
+    return comparisons.pair(a.text, b.text) if a.seq < b.seq else comparisons.pair(b.text, a.text)
 
 
 def decide(
     row: Subject,
     candidates: Sequence[Candidate],
     groups: Groups,
-    hearing: Hearing,
+    comparisons: Comparisons,
     affords: Callable[[int], bool],
 ) -> Verdict:
     """Two groups stay apart unless the caller `affords` the judge the pairs that they need."""
     verdict = Verdict(row.id, _by_rules(row, [c.row for c in candidates if c.row.fp != row.fp], groups))
     ruled = {id for merge in verdict.merges for id in (merge.row, merge.survivor)}
-    nominees = [nominee for nominee in nominate(row, candidates, hearing) if nominee.other.id not in ruled]
-    hearing.hear(nominee.case for nominee in nominees if nominee.for_judge)
+    nominees = [
+        nominee for nominee in nominate(row, candidates, comparisons) if nominee.other.id not in ruled
+    ]
+    comparisons.ask(nominee.pair for nominee in nominees if nominee.for_judge)
     proposals = []
-    for other, case, _ in nominees:
+    for other, pair, _ in nominees:
         older, newer = sorted((row, other), key=lambda subject: subject.seq)
-        action, reason, score = found = hearing.outcome_so_far(case)
+        action, reason, score = found = comparisons.outcome_so_far(pair)
         if action in ("merge", "contain"):
             # Each plan is checked against the groups as they are now, so the row gathers only one.
             if any(merge.survivor == row.id for merge in verdict.merges):
                 continue
             try:
-                merge = _by_judge(newer, older, found, groups, hearing, affords)
+                merge = _by_judge(newer, older, found, groups, comparisons, affords)
             except _NoTime:
                 continue
             if merge:
@@ -101,8 +103,8 @@ def decide(
             proposals.append(PlannedProposal(newer.id, older.id, "replace", reason, score))
         elif action == "propose":
             proposals.append(PlannedProposal(newer.id, older.id, "merge", reason, score))
-        elif reason == "unjudged" and not hearing.complete:
-            score = max(similarity(row.form, other.form), PROPOSAL_SCORE * case.same_words)
+        elif reason == "unjudged" and not comparisons.complete:
+            score = max(similarity(row.form, other.form), PROPOSAL_SCORE * pair.same_words)
             if score >= PROPOSAL_SCORE:
                 proposals.append(PlannedProposal(newer.id, older.id, "merge", "similar", 0.8 * score))
     verdict.proposals = _worth_asking(row, [nominee.other for nominee in nominees], proposals)
@@ -161,7 +163,7 @@ def _by_judge(
     older: Subject,
     found: Outcome,
     groups: Groups,
-    hearing: Hearing,
+    comparisons: Comparisons,
     affords: Callable[[int], bool],
 ) -> PlannedMerge | None:
     if found.action == "contain":
@@ -170,16 +172,16 @@ def _by_judge(
         held = all(head.id == shorter.id or _holds(longer, head) for head in heads)
         return _plan(shorter, longer, heads, "contained", found.reason, found.score) if held else None
 
-    def says(actions: set[str], pairs: list[tuple[Subject, Subject]]) -> bool:
-        if sum(max(len(a.text), len(b.text)) for a, b in pairs) > _PARSED_CHARS:
+    def says(actions: set[str], subjects: list[tuple[Subject, Subject]]) -> bool:
+        if sum(max(len(a.text), len(b.text)) for a, b in subjects) > _PARSED_CHARS:
             return False
-        cases = [_case(hearing, a, b) for a, b in pairs if not _holds(a, b)]
-        if any(case.veto for case in cases):
+        pairs = [_pair(comparisons, a, b) for a, b in subjects if not _holds(a, b)]
+        if any(pair.veto for pair in pairs):
             return False
-        if not affords(len(hearing.unanswered(cases))):
+        if not affords(len(comparisons.unanswered(pairs))):
             raise _NoTime
-        hearing.hear(cases)
-        return all(hearing.outcome_so_far(case).action in actions for case in cases)
+        comparisons.ask(pairs)
+        return all(comparisons.outcome_so_far(pair).action in actions for pair in pairs)
 
     # Sameness is not transitive. Each absorbed text must match the survivor, and none may be at odds
     # with a text that the survivor already stands for.

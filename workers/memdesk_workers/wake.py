@@ -4,7 +4,7 @@ import logging
 import os
 from typing import TYPE_CHECKING, Any
 
-from memdesk_gate.chore import Chore, fork_guard
+from memdesk_gate.background import BackgroundJob, fork_guard
 from memdesk_store import work
 from memdesk_store.errors import StoreUnavailableError
 from memdesk_store.keys import ScopeKeys, scope_keys
@@ -62,17 +62,17 @@ class Waker:
         self._store, self._settings = store, settings
         self._scopes: set[str] = set()
         self._desks: set[tuple[str, str]] = set()
-        self._chore = Chore("memdesk-wake", self._publish, _GATHER_SECONDS)
+        self._publisher = BackgroundJob("memdesk-wake", self._publish, _GATHER_SECONDS)
         self._apps: dict[int, Celery] = {}
 
     def wake(self, scope: str) -> None:
         self._scopes.add(scope)
-        self._chore.poke()
+        self._publisher.request()
 
     def summarise(self, scope: str, desk: str) -> None:
         """Ask for a desk's running summary, by digests. If that is lost, its next eviction asks again."""
         self._desks.add((scope, desk))
-        self._chore.poke()
+        self._publisher.request()
 
     def send(self, task: str, *digests: str) -> None:
         """Publish at once, for work that only this message asks for."""
@@ -95,7 +95,7 @@ class Waker:
             raise StoreUnavailableError(f"The broker cannot be reached ({type(error).__name__}).") from None
 
     def close(self) -> None:
-        self._chore.stop(finish=True)
+        self._publisher.stop(finish=True)
 
     def _publish(self) -> bool:
         scopes, self._scopes = self._scopes, set()

@@ -1,0 +1,1 @@
+"""The store and the middleware that `memdesk.langgraph` exports."""

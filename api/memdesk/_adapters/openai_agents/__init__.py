@@ -1,0 +1,1 @@
+"""The session that `memdesk.openai_agents` exports."""

@@ -1,0 +1,14 @@
+"""JSON and JSON Lines of no known product: strings, or objects whose fields have telling names."""
+
+from collections.abc import Iterator
+
+from memdesk._api.importing.file import File
+from memdesk._api.importing.options import Item, Warn
+
+
+def recognises(file: File) -> bool:
+    return True
+
+
+def read(file: File, warn: Warn) -> Iterator[Item]:
+    return file.records(warn)

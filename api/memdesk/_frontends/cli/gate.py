@@ -1,0 +1,49 @@
+"""The gate's switch, and the spool of writes that wait for the gate."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from memdesk import Memory
+from memdesk._frontends.cli.common import Json
+from memdesk._frontends.cli.output import counted, note, report
+from memdesk_store.urls import readable
+
+commands = typer.Typer()
+
+
+@commands.command()
+def gate(
+    switch: Annotated[
+        Literal["on", "off"] | None, typer.Argument(metavar="[on|off]", help="Leave it out to only look.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the gate's switch, or set it for every producer and scope."""
+    with Memory() as memory:
+        if switch:
+            memory.set_gate(switch == "on")
+        enabled = memory.gate_enabled()
+    state = "on." if enabled else "off: every write is stored active and queued for review."
+    report(as_json, {"enabled": enabled}, f"The gate is {state}")
+
+
+@commands.command()
+def drain(
+    any_store: Annotated[
+        bool, typer.Option("--any-store", help="Also take writes that were meant for another address.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Replay the writes that were spooled while Redis was away."""
+    with Memory() as memory:
+        count = memory.drain_spool(any_store=any_store)
+        elsewhere = memory._intake.spool.depths()
+        elsewhere.pop(memory._store.address, None)
+    report(as_json, {"replayed": count}, f"Replayed {counted(count, 'spooled write')}.")
+    for address, waiting in elsewhere.items():
+        note(
+            f"{counted(waiting, 'write waits', 'writes wait')} for another address, {readable(address)}. "
+            "Drain with that store's MEMDESK_URL or, if it has moved here, with --any-store.",
+            "yellow",
+        )

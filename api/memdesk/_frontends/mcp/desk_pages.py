@@ -1,0 +1,24 @@
+"""A desk's pages grow with its budget, so one that is too long for a reply is given as several."""
+
+from itertools import pairwise
+
+from memdesk import Desk, InvalidInputError, Recalled
+from memdesk._frontends.mcp.fitting import part_ends
+from memdesk_store.limits import check_id
+
+
+def recall(desk: Desk, ref: str, page: int) -> Recalled:
+    """Each of the desk's pages goes back on it when its first part is read."""
+    # Recalling the first page is what fixes where the desk's pages end.
+    if page == 1 or not desk._session.item(check_id(ref, "ref"))[0].cuts:
+        desk.recall(ref)
+    entry, text = desk._session.item(ref)
+    ends, opens = [0], {}
+    for number, (start, end) in enumerate(pairwise((0, *entry.cuts)), 1):
+        opens[len(ends)] = number
+        ends += (start + each for each in part_ends(text[start:end]))
+    if page > (pages := len(ends) - 1):
+        raise InvalidInputError(f"page: {ref} has {pages} page{'s' * (pages > 1)}")
+    if page > 1 and page in opens:
+        desk.recall(ref, opens[page])
+    return Recalled(ref=ref, text=text[ends[page - 1] : ends[page]], page=page, pages=pages)
