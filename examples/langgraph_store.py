@@ -14,7 +14,7 @@ KIM = ("memories", "kim")
 
 class State(TypedDict):
     key: str
-    asked_up_to: str
+    heard: str
 
 
 def note(state: State, runtime: Runtime) -> None:
