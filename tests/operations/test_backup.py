@@ -1,4 +1,4 @@
-"""Runs the commands of docs/how-to/operations.md as they are written there."""
+"""Runs the commands of docs/how-to/back-up.md as they are written there."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from tests.support.servers import Server
 
 
 def recipes(heading):
-    section = (ROOT / "docs/how-to/operations.md").read_text().split(f"# {heading}\n")[1].split("\n##")[0]
+    section = (ROOT / "docs/how-to/back-up.md").read_text().split(f"# {heading}\n")[1].split("\n##")[0]
     return re.findall(r"```sh\n(.*?)```", section, re.S)
 
 

@@ -49,7 +49,7 @@ def test_no_series_comes_from_a_scope_or_a_text(http, memory):
 
 
 def test_every_metric_is_documented(http):
-    manual = (Path(__file__).parents[2] / "docs/reference/http.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/metrics.md").read_text()
     names = [line.split()[2] for line in http.get("/metrics").text.splitlines() if line.startswith("# TYPE")]
     assert [name for name in names if f"`{name.removeprefix('memdesk_')}`" not in manual] == []
 

@@ -15,7 +15,7 @@ PASSWORD = "p@ss:/;,?#密"
 
 
 def documented_rules():
-    manual = (Path(__file__).parents[2] / "docs/how-to/many-machines.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/how-to/tls.md").read_text(encoding="utf-8")
     return re.search(r"ACL SETUSER memdesk on >PASSWORD (.*)", manual)[1].split()
 
 
