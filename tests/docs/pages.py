@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")])
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ID = re.compile(r"\b[0-9a-f]{20}\b")
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,11 @@ def blocks_of(page: Path, *languages: str) -> list[Block]:
 
 
 def check_output(shown: str, printed: str, where: str) -> None:
-    """In `shown`, `...` matches anything and a date matches any date. Spaces at a line's end do not count."""
+    """In `shown`, `...` matches anything a date any date, and a row's id any id."""
 
     def plain(text):
-        return "\n".join(line.rstrip() for line in _DATE.sub("DATE", text).splitlines()).strip("\n")
+        lines = _ID.sub("ID", _DATE.sub("DATE", text)).splitlines()
+        return "\n".join(line.rstrip() for line in lines).strip("\n")
 
     if not doctest.OutputChecker().check_output(plain(shown), plain(printed), doctest.ELLIPSIS):
         raise AssertionError(f"{where}: the page shows\n{shown}\nbut the sample printed\n{printed}")
