@@ -6,51 +6,67 @@ FAULTS_NAMED = 3
 
 
 class MemdeskError(Exception):
-    """The root of the tree: catch this to catch them all."""
+    """The base class of all of memdesk's errors. Catch it to catch any of them."""
 
 
 class InvalidInputError(MemdeskError, ValueError):
-    """An argument is of the wrong type, malformed or past a limit. Nothing was changed."""
+    """An argument has the wrong type, is malformed or exceeds a limit. Nothing was changed."""
 
 
 class NotFoundError(MemdeskError, LookupError):
-    """The id, scope or proposal does not exist. Nothing was changed."""
+    """The memory, proposal or other thing that the call names does not exist. Nothing was changed."""
 
 
 class ConflictError(MemdeskError):
-    """The call does not fit what is stored. Nothing was changed."""
+    """The call conflicts with what is stored. Nothing was changed.
+
+    For example, `Memory.ingest` raises it for an `id` that belongs to a memory with other content.
+    """
 
 
 class ErasedError(ConflictError):
-    """The write with this id was forgotten, and sending it again must not bring it back."""
+    """A write has the `id` of a memory that was forgotten or has expired.
+
+    The write is refused, so that a retry cannot bring the memory back. To store it anew, use another id.
+    """
 
 
 class BudgetError(ConflictError):
-    """What is pinned and protected does not fit the desk's budget. Nothing was changed."""
+    """A desk's token budget is too small for the items that it may not evict, such as pinned ones.
+
+    Nothing was changed.
+    """
 
 
 class SummariserError(MemdeskError):
-    """The summariser raised, or returned nothing usable. No draft was stored."""
+    """The summariser of a desk raised an error or returned no usable text, so no draft was stored."""
 
 
 class ConfigurationError(MemdeskError):
-    """A setting is wrong, the credentials are refused, or a program that memdesk needs is missing."""
+    """A setting is wrong, the credentials were refused, or a program that memdesk needs is missing."""
 
 
 class FormatError(MemdeskError):
-    """The data was written by a newer memdesk than this one."""
+    """The store, the local spool or an export was written by a newer memdesk. Upgrade to read it."""
 
 
 class StoreError(MemdeskError):
-    """Redis answered with an error."""
+    """Redis answered a command with an error. `StoreUnavailableError`, for outages, is a subclass."""
 
 
 class StoreUnavailableError(StoreError):
-    """Redis is away, frozen, full or read-only. A write that timed out may still be applied."""
+    """Redis cannot be reached, does not answer in time, is full or is read-only.
+
+    A write that timed out may still be applied. `Memory.ingest` and `Memory.add` do not raise this error:
+    they keep the write on the local disk until Redis is back.
+    """
 
 
 class SpoolError(MemdeskError):
-    """The local spool failed. From `ingest` it means that there is no receipt: send the write again."""
+    """The spool, the local file that holds writes while Redis is unavailable, cannot be used.
+
+    If `Memory.ingest` or `Memory.add` raises it, the write may not have been kept, so send it again.
+    """
 
 
 def explain(error: ValidationError, skip: int = 0) -> str:

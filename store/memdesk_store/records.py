@@ -1,4 +1,4 @@
-"""What a caller asks to store."""
+"""The memory that a caller asks to store, and its validation."""
 
 import json
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ Tag = Annotated[str, StringConstraints(strict=True, min_length=1, max_length=lim
 
 
 def to_json(value: object) -> str:
-    """Keys are sorted so that equal content is equal text, which is how a script tells a replay."""
+    """Keys are sorted so that equal content gives equal text, which is how a script recognises a retry."""
     return json.dumps(value, ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ":"))
 
 
@@ -45,7 +45,22 @@ NO_ORIGIN = Origin()
 
 
 class Record(FailFastModel):
-    """One memory to ingest. The fields are the arguments of `Memory.ingest`, and of every front end."""
+    """One memory to store, as an item for `Memory.ingest_many`.
+
+    The fields are the arguments of `Memory.ingest`. A bad value raises `InvalidInputError` when the record is
+    made.
+
+    - `text` is the fact, as a sentence that stands on its own.
+    - `scope` says whose memory it is. If it is set, it overrides the scope of the call.
+    - `tags` and `metadata` are labels and JSON that a search can filter by.
+    - `importance`, from 0 to 1, settles near ties in a search.
+    - `id` is an id of your own, which makes a retry harmless.
+    - `dedupe=False` keeps the write from being merged, for an event that really repeats.
+    - `replaces` is the id of a memory that this one corrects. The old memory is kept as history.
+    - `ttl` is the number of seconds, or a `timedelta`, after which this write is erased.
+    - `created_at` is when it was said, if not now, and `valid_from` is when it began to hold, if not when it
+      was said. Both need a time zone.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
@@ -82,6 +97,7 @@ class Record(FailFastModel):
 
     @classmethod
     def of(cls, item: object) -> Self:
+        """Make a record from a text or a dict of fields. A record is returned as it is."""
         if isinstance(item, cls):
             return item
         if isinstance(item, str):
@@ -144,7 +160,10 @@ class Record(FailFastModel):
         return moment and limits.zoned_time(moment)
 
     def attributes(self, origin: Origin = NO_ORIGIN) -> str:
-        """All content but the text, as stored: JSON of what differs from the defaults, or nothing."""
+        """The JSON that is stored beside the text.
+
+        It omits defaults, and is empty if there is nothing else.
+        """
         given = {
             name: value
             for name, default in _ATTRIBUTES

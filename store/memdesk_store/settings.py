@@ -13,7 +13,12 @@ from memdesk_store.errors import ConfigurationError, explain
 
 
 class Settings(BaseSettings):
-    """Each field is also an environment variable: `gate_budget_ms` is `MEMDESK_GATE_BUDGET_MS`."""
+    """memdesk's configuration, which you can pass as `Memory(settings=...)`.
+
+    A field that you leave out is read from the environment variable of the same name, in capitals and with
+    the prefix `MEMDESK_`. For example, `gate_budget_ms` is read from `MEMDESK_GATE_BUDGET_MS`. A bad value
+    raises `ConfigurationError`. The configuration page of the reference describes each setting.
+    """
 
     model_config = SettingsConfigDict(
         env_prefix="MEMDESK_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
@@ -76,7 +81,7 @@ class Settings(BaseSettings):
     @field_validator("port", "flower_port", mode="before")
     @classmethod
     def _not_a_service_link(cls, port: object, info: ValidationInfo) -> object:
-        """Kubernetes sets NAME_PORT=tcp://10.0.0.1:80 in every pod for each Service, such as memdesk."""
+        """Ignore MEMDESK_PORT=tcp://10.0.0.1:80, which Kubernetes sets if a Service is named memdesk."""
         if isinstance(port, str) and port.startswith(("tcp://", "udp://", "sctp://")):
             return cls.model_fields[str(info.field_name)].default
         return port

@@ -9,7 +9,18 @@ from memdesk_store.models import Row
 
 
 class Fact(TypedDict):
-    """`sources` are ids of the messages, and `replaces` is the id of one of the known facts."""
+    """One fact that your own extractor function returns, as a dict. Only `text` is required.
+
+    The function is given as `Memory(extractor=...)`. It is called with the new messages and the known facts,
+    as two lists of `Row`, and returns a list of these dicts or of plain strings.
+
+    - `text` is the fact, as a sentence that stands on its own.
+    - `sources` has the ids of the messages that it comes from. If it names none of them, the fact cites those
+      that share the most words with it.
+    - `replaces` is the id of a known fact that this one makes out of date. Any other id is ignored.
+    - `valid_from` is when the fact began to hold, if not when it was said.
+    - `importance`, from 0 to 1, settles near ties in a search.
+    """
 
     text: str
     sources: NotRequired[Sequence[str]]
@@ -18,12 +29,15 @@ class Fact(TypedDict):
     importance: NotRequired[float | None]
 
 
-# From new messages, and the stored facts that are most like them, to facts.
+# A user's extractor function. It takes new messages and some stored facts, and returns new facts.
 ExtractorLike: TypeAlias = Callable[[list[Row], list[Row]], Iterable[Fact | Mapping[str, Any] | str]]
 
 
 class Batch(NamedTuple):
-    """`earlier` messages have been read before, and only help to understand the new ones."""
+    """What an extractor is given: the new `messages`, and the `known` facts that they may replace.
+
+    The `earlier` messages have been read before, and only help it to understand the new ones.
+    """
 
     messages: list[Row]
     known: list[Row]
@@ -31,20 +45,25 @@ class Batch(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """`facts` are not checked yet."""
+    """What an extractor returned. Its `facts` have not been validated yet."""
 
     facts: object
     usage: Usage = Usage()
 
 
 class Extractor(Protocol):
+    """The interface that the job calls, whether a model's endpoint or a user's function is behind it."""
+
     name: str
 
     def read(self, batch: Batch) -> Reply: ...
 
 
 class ExtractorError(Exception):
-    """Its message quotes no text. If it is `blameless`, any other messages would have failed too."""
+    """A call to the extractor failed. The error's message never quotes a stored text.
+
+    `blameless` means that the messages were not the cause: any others would have failed too.
+    """
 
     def __init__(self, message: str, usage: Usage | None = None, *, blameless: bool = False) -> None:
         super().__init__(message)
