@@ -14,6 +14,7 @@ _PAGE = 500
 
 
 def pairs(flat: list[Any]) -> dict[Any, Any]:
+    """Turn Redis's flat list of fields and values into a dict."""
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 

@@ -1,7 +1,7 @@
-"""When something was done on this machine, and what time that was on the server.
+"""Converts a time on this machine to the time on the Redis server's clock.
 
-A wall clock can be set, and two machines' clocks differ. So a moment is a reading of the time since boot,
-which is never set, and it becomes the server's time by asking the server how late it is now.
+A wall clock can be set, and two machines' clocks differ. So a moment is kept as a reading of the time since
+boot, which is never set, and is converted later by asking the server for its current time.
 """
 
 import os
@@ -16,7 +16,7 @@ from typing import NamedTuple
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
 
-# Both go on while the machine sleeps: the first on Linux, the second on macOS.
+# Both clocks keep running while the machine sleeps: the first on Linux, the second on macOS.
 _SINCE_BOOT = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 _READINGS, _PROMPT_MICROS = 3, 5_000
 
@@ -28,7 +28,10 @@ def ticks() -> int:
 
 @cache
 def boot() -> str:
-    """Names this boot of this machine. Where the system will not say, ticks compare in this process alone."""
+    """An id of this boot of this machine.
+
+    If the system gives none it is random, so ticks can then be compared only within this process.
+    """
     with suppress(OSError):
         return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     with suppress(OSError, subprocess.SubprocessError):
@@ -38,7 +41,10 @@ def boot() -> str:
 
 
 class Moment(NamedTuple):
-    """In microseconds. The wall clock's reading is all that still counts after another boot."""
+    """A point in time, in microseconds, by both the wall clock and the ticks since a boot.
+
+    After a reboot the ticks mean nothing, and only `wall` can be used.
+    """
 
     wall: int
     boot: str
@@ -46,7 +52,7 @@ class Moment(NamedTuple):
 
     @classmethod
     def at(cls, then: int) -> "Moment":
-        """The moment at these ticks."""
+        """The moment at which `ticks()` returned `then`."""
         return cls(time.time_ns() // 1000 - (ticks() - then), boot(), then)
 
     def in_ticks(self) -> int:
@@ -55,13 +61,13 @@ class Moment(NamedTuple):
 
 
 class Offset(NamedTuple):
-    """The server's clock less this machine's ticks lies between these, in microseconds."""
+    """Bounds on the server's clock minus this machine's ticks, in microseconds."""
 
     least: float
     most: float
 
     def earliest(self, moment: Moment) -> float:
-        """In milliseconds on the server's clock."""
+        """The earliest that the moment can have been, in milliseconds on the server's clock."""
         return (moment.in_ticks() + self.least) / 1000
 
     def latest(self, moment: Moment) -> float:
@@ -69,7 +75,10 @@ class Offset(NamedTuple):
 
 
 def offset(store: Store, scope: ScopeKeys, deadline: float) -> Offset:
-    """Against the server that has this scope. An answer that was held up says little, so it asks again."""
+    """Measure the offset to the server that holds this scope.
+
+    A slow answer gives wide bounds, so the server is then asked again.
+    """
     least, most = -inf, inf
     for _ in range(_READINGS):
         sent = ticks()

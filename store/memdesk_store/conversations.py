@@ -12,7 +12,10 @@ _PAGE = 500
 
 
 class Turn(NamedTuple):
-    """A message's place in its session. It outlives the message."""
+    """A message's entry in its session's transcript. The entry stays when the message is erased.
+
+    `thread` is the session's digest, and `mark` is a hash of the message, as in `writes.Said`.
+    """
 
     thread: str
     place: int
@@ -30,7 +33,10 @@ class Turn(NamedTuple):
 
 
 class Drawn(NamedTuple):
-    """The root of a fact that cites a message or the turn `before` it, and when it ceased to hold."""
+    """A fact that was drawn from a message or, if `before` is set, from the message before it.
+
+    `id` is the root of the fact's group, and `ended` is when that ceased to hold.
+    """
 
     id: str
     ended: int | None
@@ -44,7 +50,7 @@ def transcript_ends(store: Store, scope: ScopeKeys, thread: str, count: int, dea
 
 
 def last_said(store: Store, scope: ScopeKeys, thread: str) -> int | None:
-    """When a session's latest message was said, also if it has been erased."""
+    """When a session's latest message was said, even if that message has been erased."""
     end = store.call("HGET", scope["thread_ends"], thread)
     return int(end.split()[1]) if end else None
 
@@ -85,7 +91,7 @@ def citing(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[Stored]:
 
 
 def resting_on(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[str]:
-    """The other writes that would be erased with these rows, as they rest on nothing else."""
+    """The ids of the facts that would be erased with these rows, because they cite no other message."""
     gone = set(ids)
     facts = citing(store, scope, ids)
     return [

@@ -1,4 +1,4 @@
-"""A desk's hashes. Their values are opaque here: the desk package gives them meaning."""
+"""Storage of desks in Redis hashes. The values are opaque here: the desk package gives them meaning."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -20,13 +20,19 @@ Change = tuple[str, str, str | bytes]
 
 
 class Contents(NamedTuple):
+    """A desk's stored state: its counters and focus, its big desk, and the items on its small desk."""
+
     head: str
     big: str
     slots: list[str]
 
 
 class Snapshot(NamedTuple):
-    """`contents` is None if the caller's revision is current, or if the revision is empty: no such desk."""
+    """The result of reading a desk. An empty `revision` means that there is no such desk.
+
+    `contents` is None in that case, and if the caller already has this revision. `answer` is the stored
+    answer of the call that was asked about, if that call has been committed.
+    """
 
     revision: str
     contents: Contents | None
@@ -34,7 +40,10 @@ class Snapshot(NamedTuple):
 
 
 class Call(NamedTuple):
-    """What a retry of this call is to be answered. `chosen` means that the caller gave the id."""
+    """A call that changes a desk, with the `answer` that a retry of it must get.
+
+    `chosen` means that the caller gave the id.
+    """
 
     id: str
     chosen: bool
@@ -52,6 +61,8 @@ def names(store: Store, scope: ScopeKeys, desk: str) -> tuple[str, str] | None:
 
 
 class DeskStore:
+    """Reads and writes the keys of one desk."""
+
     def __init__(self, store: Store, scope: str, session: str) -> None:
         self._store = store
         self.scope, self.session = scope, session
@@ -80,7 +91,11 @@ class DeskStore:
         evicted: int,
         was_empty: bool,
     ) -> bool:
-        """A change is a hash, a field and a value, empty to clear a slot. `preloads` maps refs to ids."""
+        """Apply the changes, or return False if they are out of date, as when the revision is not `expected`.
+
+        A change is a hash's name, a field and a value, and an empty value clears a slot. `preloads` maps the
+        ref of each memory that is copied onto the desk to the memory's id.
+        """
         staged: dict[str, bool] = {}
         if was_empty and len(changes) > _MOST_CHANGES:
             staged = {name: True for name, _, _ in changes if name in _STAGED}
@@ -113,7 +128,7 @@ class DeskStore:
         return found
 
     def scan(self, name: str) -> Iterator[tuple[str, str]]:
-        """Every field and value, some perhaps twice."""
+        """Every field and value of one of the desk's hashes. Some may be yielded twice."""
         return self._store.scan("HSCAN", self._key(name))
 
     def existing_memories(self, ids: Sequence[str]) -> set[str]:
@@ -126,7 +141,10 @@ class DeskStore:
         return bool(self._store.call("HEXISTS", self.scope_keys["desks"], self.digest))
 
     def unlisted_preloads(self, copies: Mapping[str, str]) -> list[str]:
-        """Those of these refs, each with its memory's id, that erasing the memory would not find."""
+        """The refs that the `preloads` index lacks, so that erasing their memory would miss them.
+
+        `copies` maps each ref to its memory's id.
+        """
         key = self.scope_keys["preloads"]
         asked = [("ZSCORE", key, f"{id}\n{self.digest}\n{ref}") for ref, id in copies.items()]
         return [ref for ref, score in zip(copies, self._store.pipeline(asked), strict=True) if score is None]

@@ -39,9 +39,11 @@ def set_attributes(
     revision: int | None = None,
     single_tags: Collection[str] = (),
 ) -> bool:
-    """False if the row no longer has the attributes `before` or this `revision`, or was replaced or erased.
+    """Change a row's attributes from the JSON `before` to `after`.
 
-    It then speaks for the rows beneath it in what was `changed`, and in whether it has the `single_tags`.
+    Returns False if the row no longer has the attributes `before` or this `revision`, or was replaced or
+    erased. From now on its own value overrules those of the rows beneath it: for its tags or importance if
+    they are in `changed`, and for whether it has each of the `single_tags`.
     """
     lifetime = "" if "ttl" not in changed else "none" if ttl is None else round(ttl * 1000)
     overruled = (name for name in ("tags", "importance") if name in changed)

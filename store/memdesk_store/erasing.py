@@ -1,6 +1,7 @@
 """Erasing rows and scopes.
 
-A forget may reach any number of rows, so what goes is worked out here by reading, and erased in short steps.
+A forget may reach any number of rows, so they are first listed by reading, and then erased in short steps. A
+"head" is a row of a group that is not a copy, so each distinct text has one.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,9 +18,10 @@ _BATCH = 200
 
 
 class Reach(NamedTuple):
-    """What a forget erases: each of the `tops`, read with its heads, and all beneath it.
+    """The rows that forgetting `id` erases: each of the `tops`, and all the rows beneath it.
 
-    `only_history` means that the row `id` is superseded, or was when the forget began.
+    The tops are read with their heads. `named` is the row `id`, if it is stored. `only_history` means that it
+    is superseded, or was when the forget began.
     """
 
     id: str
@@ -29,12 +31,12 @@ class Reach(NamedTuple):
 
     @property
     def equals(self) -> list[Stored]:
-        """Those of the heads that say the same as the named row."""
+        """The heads that say the same as the named row, leaving out those that it only contains."""
         return [head for top in self.tops for head in top.equivalents()]
 
 
 class ToErase(NamedTuple):
-    """A row to erase, provided that it is still beneath the row `top`."""
+    """One row that a forget is to erase, provided that it is still `top` or a row beneath `top`."""
 
     id: str
     top: str
@@ -43,9 +45,9 @@ class ToErase(NamedTuple):
 def reach(
     store: Store, scope: ScopeKeys, id: str, fps: Iterable[str] = (), only_history: bool = False
 ) -> Reach:
-    """The named row's group, and equal rows outside it: history, and writes that the gate did not judge.
+    """Find the named row's group and the equal rows outside it, which are superseded or not yet merged.
 
-    Rows with these fingerprints count as equal too, as the row itself may be gone or never have arrived.
+    Rows with the fingerprints `fps` count as equal too, as the named row may be gone or never have arrived.
     """
     named = next(iter(rows.read(store, scope, [id], text=False)), None)
     only_history = named.superseded if named else only_history
@@ -61,7 +63,8 @@ def reach(
         ids = []
         for fp in sorted(wanted - searched):
             ids += rows.holders(store, scope, fp, live=False)
-            # A revert said that equal rows are distinct, and forgetting history must not take today's fact.
+            # Live equal rows are spared if only a superseded row is being forgotten, or if a revert has
+            # declared them distinct, which leaves a ban.
             if not only_history and store.call("ZSCORE", scope["bans"], f"{fp}\n{fp}") is None:
                 ids += rows.holders(store, scope, fp, live=True)
         searched |= wanted
@@ -73,7 +76,10 @@ def reach_again(store: Store, scope: ScopeKeys, found: Reach) -> Reach:
 
 
 def members(store: Store, scope: ScopeKeys, top: Stored, heads: Sequence[Stored]) -> Iterator[ToErase]:
-    """These heads, given parents first, with their copies. Children come first, so that none has to move."""
+    """List these heads and their copies for erasing. The heads must be given parents first.
+
+    Children are yielded before their parents, so that erasing a row never has to move those beneath it.
+    """
     for head in reversed(heads):
         if head.copies:
             yield from (ToErase(id, top.id) for _, id in rows.copy_ids(store, scope, head))
@@ -81,10 +87,10 @@ def members(store: Store, scope: ScopeKeys, top: Stored, heads: Sequence[Stored]
 
 
 def listed(store: Store, scope: ScopeKeys, found: Reach) -> tuple[list[ToErase], list[ToErase]]:
-    """Every row that the forget reaches: the others, and then the named row with those above it.
+    """Every row that the forget reaches, in two lists. The second has the named row and those above it.
 
-    A forget that an outage cuts short is made again by that id, so it must go last, and each group
-    must go before the one through which it was found.
+    A forget that an outage cuts short is repeated with the same id. So the named row must be erased last, and
+    each group must be erased before the group through which it was found.
     """
     to_erase = {each.id: each for top in found.tops[::-1] for each in members(store, scope, top, top.group())}
     heads = {head.id: head for top in found.tops for head in top.group()}
@@ -96,7 +102,10 @@ def listed(store: Store, scope: ScopeKeys, found: Reach) -> tuple[list[ToErase],
 
 
 def begin(store: Store, scope: ScopeKeys, id: str) -> None:
-    """The first step of a forget. Raises unless the row is here, and no spool will then bring it."""
+    """The first step of a forget. Raises NotFoundError unless the row is stored.
+
+    In that case the store notes the id, so that a write with it that waits in a spool is dropped.
+    """
     state = store.run("forget_begin", scope, id)
     if state == "erased":
         raise NotFoundError(
@@ -123,9 +132,10 @@ def erase(
     last: list[ToErase],
     before: float | None = None,
 ) -> tuple[list[str], Reach | None]:
-    """Returns the ids erased and, if a group has changed since the rows were listed, what is still to go.
+    """Erase the listed rows. Returns their ids, and a new `Reach` if a group changed and work remains.
 
-    With `before`, in milliseconds on the server's clock, rows but the named one are spared if said later.
+    With `before`, in milliseconds on the server's clock, rows written after that time are spared, except for
+    the named row.
     """
     time, at, erased = "" if before is None else f"{before:.3f}", 0, []
     while at < len(others) + len(last):
@@ -143,9 +153,10 @@ def erase(
 
 
 def forget_late(store: Store, scope: ScopeKeys, id: str, fp: str, created: int | None, time: float) -> None:
-    """Carry out a forget of an earlier time, given the id, fingerprint and `created` of the write it named.
+    """Carry out a forget that was made at an earlier `time`, such as one that waited in a spool.
 
-    That write may have arrived after the forget, or never. So may another one with its id.
+    `id`, `fp` and `created` describe the write that it named. That write may have reached the store after the
+    forget, or never. A different write may also have taken the id since, and is then spared.
     """
     store.run("forget_begin", scope, id, fp, f"{time:.3f}")
     for row in rows.read(store, scope, [id], text=False):
@@ -162,7 +173,10 @@ def discard(store: Store, scope: ScopeKeys, id: str) -> None:
 
 
 def forget_writes(store: Store, scope: ScopeKeys, writes: Sequence[tuple[str, int | None]]) -> list[str]:
-    """Erase each id alone, if it still has this revision or none is given. Returns those erased."""
+    """Erase single writes, without their groups, and return the ids erased.
+
+    Each is an id and a revision. If the revision is not None, a row that no longer has it is spared.
+    """
     erased: list[str] = []
     at = 0
     while batch := writes[at : at + _BATCH]:

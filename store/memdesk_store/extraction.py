@@ -16,7 +16,10 @@ _EARLIER_MESSAGES = 4
 
 
 class Claim(NamedTuple):
-    """Consecutive messages of one conversation, and the few before them, in the scope as it was `born`."""
+    """A leased batch of consecutive messages of one conversation, with the few `earlier` ones before it.
+
+    `born` is when the scope was created, which shows later whether it has been erased and begun again.
+    """
 
     born: str
     ids: list[str]
@@ -24,9 +27,10 @@ class Claim(NamedTuple):
 
 
 class Passed(NamedTuple):
-    """The messages not to claim: all up to a sequence number, and some later ones with theirs.
+    """The messages that one extraction run must not claim again, because it has tried them and failed.
 
-    Conversations are interleaved, so a batch may have untried messages between its own.
+    They are all those up to the sequence number `through`, and the ids in `later`, each with its number. One
+    number is not enough: conversations are interleaved, so untried messages may lie between those of a batch.
     """
 
     through: int
@@ -38,12 +42,18 @@ class Passed(NamedTuple):
 
 
 class Usage(NamedTuple):
+    """The tokens that a call to the extractor used, as its endpoint reported them."""
+
     input_tokens: int = 0
     output_tokens: int = 0
 
 
 def claim(store: Store, scope: ScopeKeys, settings: Settings, passed: Passed | None) -> Claim | None:
-    """With `passed`, it takes the other messages even while the scope rests after a failure."""
+    """Lease the next batch of messages.
+
+    After a failure, a scope gives out no batch for a while. With `passed` that pause is ignored, and the
+    messages that it names are skipped.
+    """
     limits = (BATCH_MESSAGES, BATCH_BYTES, _EARLIER_MESSAGES, settings.max_attempts)
     lease_ms = round(settings.lease_seconds * 1000)
     skipped = ("",) if passed is None else (str(passed.through), *passed.later)
@@ -54,7 +64,11 @@ def claim(store: Store, scope: ScopeKeys, settings: Settings, passed: Passed | N
 def finish(
     store: Store, scope: ScopeKeys, done: Claim, usage: Usage, facts: Sequence[Judged], seen_seq: int | None
 ) -> int | None:
-    """Returns how many facts were stored, or None if the batch is done already or has lost a message."""
+    """Store a batch's facts and take its messages off the queue, in one step.
+
+    Returns how many facts were stored, or None if the batch was already done or one of its messages has been
+    erased.
+    """
     seen = "" if seen_seq is None else seen_seq
     stored: int | None = store.run("extracted", scope, _encode(done, usage), seen, *writes.arguments(facts))
     return stored
@@ -63,13 +77,13 @@ def finish(
 def fail(
     store: Store, scope: ScopeKeys, settings: Settings, tried: Claim, usage: Usage, *, blameless: bool
 ) -> None:
-    """`blameless` messages keep their attempt, so that an outage makes no dead letters."""
+    """Note a failed attempt. A `blameless` one is not counted, so that an outage makes no dead letters."""
     rest_ms = round(min(settings.lease_seconds, settings.sweep_seconds) * 1000)
     store.run("extraction_failed", scope, _encode(tried, usage), rest_ms, int(blameless))
 
 
 def begin_task(store: Store, scope: ScopeKeys, lease_seconds: float) -> bool:
-    """Whether the caller must send a task, as messages are due and none has been sent for them."""
+    """Whether the caller must send an extraction task: messages are due, and none has been sent for them."""
     return bool(store.run("extraction_wake", scope, round(lease_seconds * 1000)))
 
 

@@ -1,8 +1,8 @@
 """Checks that a scope's indexes and counters agree with its rows, while writers and workers go on.
 
-Scans do not block the server, so they do not see one instant either. Two rules keep that from raising a
-false alarm: rows that were written, moved or erased during a pass are left out of it, and a fault counts
-only if every pass finds it.
+Scans do not block the server, so they do not see a single instant. Two rules prevent false alarms: rows that
+were written, moved or erased during a pass are left out of it, and a fault counts only if every pass finds
+it.
 """
 
 import json
@@ -18,18 +18,23 @@ from memdesk_store.store import Store
 
 States = dict[str, dict[str, Any]]
 
-# The queue and the keyword index move without touching a row, but no one entry moves this often.
+# Entries of the queue and the keyword index can change without their row changing, but no single entry
+# changes during every one of this many passes.
 _PASSES = 3
 _NAMED = 5
 
 
 class _Fault(NamedTuple):
+    """One inconsistency that a pass found."""
+
     kind: str
     subject: str  # a row's id, or its sequence number after "#"
     entry: str | bytes = ""  # tells one row's faults apart, and is never shown
 
 
 class _Counts(NamedTuple):
+    """A scope's counters and the sizes of its keys at one instant, as census.lua returns them."""
+
     meta: dict[str, str]
     wiped: str | None
     due: int | None
@@ -124,14 +129,14 @@ def _one_pass(store: Store, scope: ScopeKeys) -> set[_Fault]:
     faults.update(_search_faults(store, scope, {row["seq"]: id for id, row in states.items()}))
     banned = {ban.partition("\n")[0] for ban in scan("ZSCAN", "bans")}
 
-    # In this order, so that a row which moves on between two of these reads shows in a later one.
+    # The sets are read in this order so that a row that moves between two of the reads shows in a later one.
     touched: set[str] = set()
     for name, counter in (*((status, "seq") for status in STATUSES), ("changed", "changes")):
         touched.update(store.call("ZRANGEBYSCORE", scope[name], f"({before.number(counter)}", "+inf"))
     touched |= scan("HSCAN", "erased").keys() - erased
     if _counts(store, scope).wiped != before.wiped:
         return set()
-    # A copy changes its status and its parent with the row that has its set.
+    # A copy's status and parent follow those of the row that owns its set, so it counts as touched too.
     touched |= {id for id, row in states.items() if "set" in row and {row["set"], row["parent"]} & touched}
     unreviewed = {*queue["pending"], *queue["dead"]}
     faults.update(_tree_faults(states, banned, unreviewed, touched))
@@ -145,7 +150,7 @@ def _search_faults(store: Store, scope: ScopeKeys, ids: dict[int, str]) -> Itera
             cursor, flat = store.call("HSCAN", key, cursor or 0, "COUNT", 1000, raw=True)
             yield from zip(flat[::2], flat[1::2], strict=True)
 
-    # Each set holds a term and a sequence number, so that a scan may repeat itself.
+    # These are sets of (term, sequence number), so it does no harm if a scan returns an entry twice.
     recorded = {
         (field.partition(b"\n")[0], int(seq))
         for seq, record in items(scope["row_terms"])
@@ -181,7 +186,7 @@ def _resolve_copies(states: States, heirs: dict[str, str]) -> Iterator[_Fault]:
 def _derived_faults(
     states: States, erased: set[str], copies: Iterable[str], versions: Container[str]
 ) -> Iterator[_Fault]:
-    """In the indexes that a scope of format 1 does not have yet."""
+    """Faults in the indexes `copies` and `versions`, which a scope of format 1 does not have yet."""
     listed = {(copy_set, labels, id) for copy_set, labels, _, id in (each.split("\n") for each in copies)}
     expected = {(row["set"], row.get("labels", ""), id) for id, row in states.items() if "set" in row}
     for copy_set, _, id in listed ^ expected:
@@ -240,7 +245,7 @@ def _tree_faults(
         elif len(path) > 1 and states[path[1]].get("link") == "copy":
             yield _Fault("under a copy", id)
 
-    # A revert may part equal rows, and with the gate off they wait for review.
+    # Equal rows may both be active if a revert separated them, or if they still wait for review.
     parted = {fp for fps in groups.values() if not banned.isdisjoint(fps) for fp in fps}
     settled = defaultdict(list)
     for id in states.keys() - unreviewed - touched:

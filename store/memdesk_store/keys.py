@@ -66,7 +66,7 @@ SCOPE_KEYS = (
     "proposals",  # hash: "row \n target" -> JSON
     "ranking",  # sorted set: "row \n target" -> score
     "runs",  # lexical set: tidy run, row that it merged
-    "timeline",  # sorted set: JSON of `meta` as it stood -> minute
+    "timeline",  # sorted set: JSON of `meta` at a minute's first count -> that minute
     "audit",  # stream
     "mentions",  # lexical set: id, audit entry that names it
     "changed",  # sorted set: id -> the number of its latest change of status or place
@@ -77,8 +77,8 @@ SCOPE_KEYS = (
     "embedding",  # string: when a task to embed was sent, until it ends
     "waking",  # string that expires: the mark of a wake-up that no worker has taken yet
     "reviewing",  # string that expires: the mark of the one task that is reviewing the scope
-    "tidying",  # the same for its tidy
-    "extracting",  # the same for its extraction
+    "tidying",  # as "reviewing", for the task that is tidying the scope
+    "extracting",  # as "reviewing", for the task that is extracting its facts
     "awaiting",  # lexical set: parent that a restore has yet to reach, child
     "desks",  # hash: digest -> session
     "staging",  # hash that expires: digests of desks whose items are being staged
@@ -118,7 +118,7 @@ class ScopeKeys:
 
     @classmethod
     def of_shard(cls, shard: int) -> "ScopeKeys":
-        """For a script that touches only the keys of a shard."""
+        """Keys that name no scope, for a script that touches only the keys of a shard."""
         keys = cls("")
         keys.shard = shard_prefix(shard)
         keys.prefix = f"{keys.shard}:"
@@ -144,12 +144,12 @@ def desk_key(scope: ScopeKeys, desk: str, name: str) -> str:
 
 
 def vectors_key(scope: ScopeKeys, model: str) -> str:
-    """A hash: sequence number -> vector, from the model with this digest."""
+    """The key of a hash: sequence number -> vector, from the model with this digest."""
     return f"{scope['embedders']}:{model}"
 
 
 def refused_key(scope: ScopeKeys, model: str) -> str:
-    """A sorted set: id -> when the model with this digest last refused to embed that row."""
+    """The key of a sorted set: id -> when the model with this digest last refused to embed that row."""
     return f"{vectors_key(scope, model)}:refused"
 
 

@@ -9,7 +9,7 @@ from memdesk_store.errors import InvalidInputError
 MAX_TEXT_BYTES = 1_048_576
 MAX_METADATA_BYTES = 262_144
 MAX_DESK_ITEM_BYTES = 8_388_608
-# These are the most that pydantic can write in an answer, and read in a prompt.
+# The deepest nesting that pydantic can write in a result (metadata) and read in a prompt (a message).
 MAX_METADATA_DEPTH = 255
 MAX_MESSAGE_DEPTH = 199
 MAX_SCOPE_CHARS = 1_000
@@ -25,7 +25,7 @@ MAX_TTL_SECONDS = 100 * 365 * 86_400
 RECENT_ROWS = 100
 LATENCY_BOUNDS_MS = (0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 150, 250)
 MAX_PROPOSALS = 200
-# Scripts walk the distinct texts of a group, though never its copies.
+# A script walks through a group's distinct texts, so they are limited. It never walks the copies.
 MAX_GROUP_TEXTS = 200
 
 # Scripts join ids with a newline, and a control character in an id would also garble a terminal.
@@ -75,7 +75,7 @@ def check_scope(scope: object) -> str:
 
 
 def check_scopes(scope: object) -> list[str]:
-    """One scope or a list of them, each once."""
+    """Check one scope or a list of them, and return a list without repeats."""
     if not isinstance(scope, list | tuple | set | frozenset):
         return [check_scope(scope)]
     if not 0 < len(scope) <= MAX_SEARCH_SCOPES:
@@ -88,7 +88,7 @@ def check_session(session: object) -> str:
 
 
 def zoned_time(moment: object) -> datetime:
-    """A datetime, or one in ISO 8601, or else ValueError. A missing zone is never guessed."""
+    """Return a datetime, given one or an ISO 8601 string. Raises ValueError, as for a missing time zone."""
     if isinstance(moment, str):
         with suppress(ValueError):
             moment = datetime.fromisoformat(moment)

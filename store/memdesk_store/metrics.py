@@ -20,7 +20,7 @@ COUNTERS = (
     *("messages_added", "messages_extracted", "messages_dropped", "facts_extracted"),
     *("extractor_calls", "extractor_failed", "extractor_input_tokens", "extractor_output_tokens"),
 )
-# As in lib/audit.lua.
+# How long a scope's timeline is kept. It must match lua/lib/audit.lua.
 _KEPT_MINUTES = 32 * 24 * 60
 
 
@@ -64,7 +64,7 @@ def timeline(store: Store, scope: ScopeKeys, minutes: int, intervals: int) -> li
 
 
 def activity(store: Store, scope: ScopeKeys, starts: Sequence[int]) -> Activity:
-    """`starts` are in minutes."""
+    """The intervals that begin at `starts`, which are in minutes since the epoch."""
     if starts[0] <= store.now_ms() // 60_000 - _KEPT_MINUTES:
         raise InvalidInputError("starts: must be within the last 32 days")
     (first, night_ended), latest = store.pipeline(
@@ -73,7 +73,7 @@ def activity(store: Store, scope: ScopeKeys, starts: Sequence[int]) -> Activity:
             ("XREVRANGE", scope["audit"], "+", "-", "COUNT", 1),
         ]
     )
-    if first is None:  # Nothing is counted in full yet, so all that the audit log tells of is left out.
+    if first is None:  # The scope has no timeline yet, so counting begins after its latest audit entry.
         first = int(latest[0][0].partition("-")[0]) // 60_000 + 1 if latest else 0
     return Activity(
         intervals=_intervals(store, scope, starts, int(first)),
@@ -83,7 +83,7 @@ def activity(store: Store, scope: ScopeKeys, starts: Sequence[int]) -> Activity:
 
 
 def _intervals(store: Store, scope: ScopeKeys, starts: Sequence[int], first: int = 0) -> list[Interval]:
-    """The counters are noted when a minute first sees a write, so an interval is a difference."""
+    """The counters are saved at each minute's first count, so an interval's are a difference of two."""
     *noted, meta = store.pipeline(
         [
             *(

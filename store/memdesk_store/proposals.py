@@ -1,4 +1,4 @@
-"""Pairs left to a person."""
+"""Proposals: the pairs of rows whose merge or replacement a person has to decide."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from memdesk_store.keys import ScopeKeys
 from memdesk_store.models import Proposal, from_micros
 from memdesk_store.store import Store
 
-# Each try but the last lost to a write to one of the two rows.
+# An answer is tried again only if another write has changed one of the two rows meanwhile.
 _TRIES = 50
 
 
@@ -20,22 +20,22 @@ def proposal_id(row_id: str, target_id: str) -> str:
 
 
 def open_proposals(store: Store, scope: ScopeKeys) -> list[Proposal]:
-    """The likeliest first."""
+    """The open proposals as callers see them, with the highest score first."""
     return in_time_order(store, scope, as_stored(store, scope))
 
 
 def in_time_order(store: Store, scope: ScopeKeys, found: Sequence[Proposal]) -> list[Proposal]:
-    """Turn each pair so that its row is the one that was said last.
+    """Order each pair so that its row is the one that was said last, and its target is the other.
 
-    This is worked out on every read, as either text may be said again while the proposal is open. Turning
-    a pair changes its id, so a replacement is never made the other way round from how it was shown.
+    This is worked out on every read, as either text may be said again while the proposal is open. Swapping a
+    pair changes its id, so a replacement is never made in the opposite direction from how it was shown.
     """
     latest = _latest_writes(store, scope, found)
     return [_in_order(each, latest) for each in found]
 
 
 def _latest_writes(store: Store, scope: ScopeKeys, found: Sequence[Proposal]) -> dict[str, rows.Stored]:
-    """For each of their rows that is still there, the write in its group that was said last."""
+    """Map each row of these proposals that is still stored to the write in its group that was said last."""
     ids = list({id for each in found for id in (each.row_id, each.target_id)})
     return {
         row.id: max(row.group(), key=lambda each: (each.created, each.seq))
@@ -67,7 +67,7 @@ def _turned(proposal: Proposal) -> Proposal:
 
 
 def as_stored(store: Store, scope: ScopeKeys) -> list[Proposal]:
-    """The likeliest first, each with the row that arrived later as its row."""
+    """The open proposals, with the highest score first. In each, the row arrived later than the target."""
     ranking, details = map(
         pairs,
         store.pipeline(
@@ -100,13 +100,13 @@ def as_stored(store: Store, scope: ScopeKeys) -> list[Proposal]:
 def resolve(
     store: Store, scope: ScopeKeys, id: str, answer: str | None, shown: Sequence[str] | None = None
 ) -> str:
-    """`answer` is "merge", "replace", "reject" or, for what was proposed, None.
+    """Apply a person's answer to a proposal, and return the id of the row that stays active.
 
-    `shown` has the earlier and the later text as the person saw them. Returns the id of the row that stays
-    active.
+    `answer` is "merge", "replace", "reject", or None to do what was proposed. `shown` has the earlier and the
+    later text as the person saw them.
     """
     for _ in range(_TRIES):
-        # The counts are read first, so that the script notices whatever the reads after them have missed.
+        # The counters are read first, so that the script notices any change made during the reads below.
         born, seq, change = store.call("HMGET", scope["meta"], "born", "seq", "changes")
         named = [each for each in as_stored(store, scope) if id in (each.id, _turned(each).id)]
         if not named:
@@ -141,9 +141,10 @@ def reopen(store: Store, scope: ScopeKeys, row_id: str, target_id: str) -> None:
 
 
 def _change_time(store: Store, scope: ScopeKeys, proposal: Proposal) -> str:
-    """When the row began to hold in the target's place. It may have held once before, too.
+    """When the row began to hold in place of the target, in microseconds, or "" if either is gone.
 
-    In a chain of changes the target ended sooner, when the first of the rows between the two began.
+    Only writes after the target's last count, as the row may also have held at an earlier time. In a chain of
+    changes the target ended sooner, when the first of the rows between the two began.
     """
     found = rows.read_groups(store, scope, [proposal.row_id, proposal.target_id])
     if len(found) < 2:
@@ -155,7 +156,11 @@ def _change_time(store: Store, scope: ScopeKeys, proposal: Proposal) -> str:
 
 
 def _between(store: Store, scope: ScopeKeys, row_id: str, target_id: str) -> list[rows.Stored]:
-    """The rows at odds with both: by open proposals, or as earlier versions of the row that had one."""
+    """The rows that may lie between the target and the row in a chain of changes.
+
+    They have an open replacement proposal with each of the two, or are earlier versions of the row that had
+    one with the target.
+    """
     odds = [{each.row_id, each.target_id} for each in as_stored(store, scope) if each.kind == "replace"]
     both = {id for pair in odds for id in pair if {id, row_id} in odds and {id, target_id} in odds}
     earlier = rows.read_groups(store, scope, rows.earlier_versions(store, scope, [row_id]))

@@ -12,7 +12,7 @@ _BATCH = 200
 
 
 def trim_scope(store: Store, scope: ScopeKeys, days: float) -> Iterable[None]:
-    """Yields after each step that removed something, so that a worker can begin again in its next turn."""
+    """Trim one scope. It yields after each step that removed something, so that a worker can stop there."""
     cutoff = _cutoff(store, days)
     while store.run("trim_audit", scope, cutoff):
         yield
@@ -23,7 +23,7 @@ def trim_scope(store: Store, scope: ScopeKeys, days: float) -> Iterable[None]:
 
 
 def trim_shards(store: Store, days: float) -> None:
-    """The times at which scopes, and ids that were never stored, were forgotten."""
+    """Remove the old records of when a scope, or an id that was never stored, was forgotten."""
     cutoff = _cutoff(store, days)
     for shard in range(keys.SHARDS):
         anywhere = ScopeKeys.of_shard(shard)

@@ -1,7 +1,9 @@
 """Reading rows and their groups.
 
-A survivor's tags, importance and last sighting are worked out here on every read and never stored,
-which is what makes a revert lossless. Of a row's many copies, only the few that decide those are read.
+A group is a tree of merged rows. A "copy" is a row that arrived with the text of a stored one, and a "head"
+is any other row. A survivor's tags, importance and `last_seen_at` are worked out from its group on every read
+and never stored, which is what makes a revert lossless. If a row has many copies, only the few that decide
+those values are read.
 """
 
 import json
@@ -24,7 +26,7 @@ _FEW_COPIES = 50
 
 
 class _Reply(NamedTuple):
-    """What read.lua says of a row. A copy's `status` and `parent` outrank those in its state."""
+    """What read.lua returns for a row. For a copy, `status` and `parent` override those in its state."""
 
     state: str
     status: Status
@@ -43,9 +45,10 @@ class _Reply(NamedTuple):
 class Stored:
     """One row as stored. `text` is empty if it was not asked for.
 
-    `top_id` names the highest row that says the same. `copies` counts its copies, if the rows beneath it
-    were asked for, and `children` may hold only some of them. `ended` is when its group ceased to hold.
-    Times are in microseconds.
+    `root_id` names the root of its group. `top_id` names the highest row that says the same, which differs if
+    the root only contains it. `copies` counts its copies, if the rows beneath it were asked for, and
+    `children` may hold only some of them. `ended` is when its group ceased to hold. Times are in
+    microseconds.
     """
 
     id: str
@@ -65,7 +68,7 @@ class Stored:
 
     @property
     def fp(self) -> str:
-        """Empty for a row that is never merged."""
+        """The fingerprint of its normalised text. It is empty for a row that is never merged."""
         return str(self.state.get("fp", ""))
 
     @property
@@ -100,7 +103,7 @@ class Stored:
 
     @property
     def revision(self) -> int:
-        """The number of its latest update, among those of its scope."""
+        """The number of its latest update, or 0. All the updates in a scope are numbered in one sequence."""
         return int(self.state.get("revision", 0))
 
     @property
@@ -119,13 +122,13 @@ class Stored:
 
     @property
     def last_said(self) -> tuple[int, int]:
-        """The time of the latest write that was read beneath it, and for ties, its place in arrival."""
+        """The time of the latest write among it and the rows beneath it, and that write's sequence number."""
         return (
             max((row.created, row.seq) for row in self.group()) if self.children else (self.created, self.seq)
         )
 
     def said_by(self, time: int | None) -> tuple[int, int]:
-        """`last_said` as it was at a time, when the row may have held without having been said yet."""
+        """`last_said`, counting only the writes said by `time`. If there are none, it uses `valid_from`."""
         if time is None:
             return self.last_said
         said = ((row.created, row.seq) for row in self.group() if row.created <= time)
@@ -154,7 +157,7 @@ class Stored:
         return float(max(row.attributes.get("importance", DEFAULT_IMPORTANCE) for row in rows))
 
     def speaking(self, attribute: str, tag: str | None = None) -> list["Stored"]:
-        """The rows of its group whose tags, or importance, it answers with, or that decide on one `tag`.
+        """The rows of its group that count towards its "tags" or "importance", or towards having one `tag`.
 
         A row that was given the attribute by an update overrules those that were beneath it by then. They
         keep their own values, so a revert is still lossless.
@@ -180,7 +183,7 @@ class Stored:
         return rows
 
     def equivalents(self) -> list["Stored"]:
-        """The same, without the rows that it merely contains."""
+        """Like `group`, but without the shorter rows that this one only contains."""
         rows = [self]
         for row in rows:
             rows.extend(child for child in row.children if child.state["link"] != "contained")
@@ -193,7 +196,7 @@ def to_row(store: Store, scope: str, row: Stored) -> Row:
 
 
 def fields(store: Store, scope: str, row: Stored) -> dict[str, Any]:
-    """Those of its `Row`."""
+    """The fields of the `Row` that callers see, for building it or one of its subclasses."""
     group, expires = row.group(), row.state.get("expires")
     if row.has_unread_copies:
         heads = [(child.seq, child.id) for child in row.children if not child.is_copy]
@@ -232,19 +235,19 @@ def fields(store: Store, scope: str, row: Stored) -> dict[str, Any]:
 def read(
     store: Store, scope: ScopeKeys, ids: Sequence[str], *, text: bool = True, deadline: float | None = None
 ) -> list[Stored]:
-    """These rows alone, leaving out ids that are not there."""
+    """Read these rows without those beneath them. Ids that are not stored are left out."""
     return [row for row, _ in _read(store, scope, ids, text, None, deadline)]
 
 
 def read_groups(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[Stored]:
-    """These rows, each with what is beneath it. Only they have their text."""
+    """Read these rows, each with the rows beneath it. Those beneath are read without their text."""
     return _read_trees(store, scope, ids, True, None)
 
 
 def read_heads(
     store: Store, scope: ScopeKeys, ids: Sequence[str], deadline: float | None = None
 ) -> list[Stored]:
-    """These rows, each with the distinct texts beneath it."""
+    """Read these rows, each with the heads beneath it and their texts, but with no copies."""
     return _read_trees(store, scope, ids, False, deadline)
 
 
@@ -256,14 +259,14 @@ def copy_ids(store: Store, scope: ScopeKeys, row: Stored) -> Iterator[tuple[int,
 
 
 def all_copies(store: Store, scope: ScopeKeys, row: Stored) -> Iterator[Stored]:
-    """A page at a time, and without their text."""
+    """All of a row's copies, without their text, read a page at a time."""
     ids = (id for _, id in copy_ids(store, scope, row))
     while page := list(islice(ids, _PAGE)):
         yield from read(store, scope, page, text=False)
 
 
 def holders(store: Store, scope: ScopeKeys, fp: str, *, live: bool) -> list[str]:
-    """The ids of the rows with this fingerprint that are not copies: those in use, or the superseded."""
+    """The ids of the heads with this fingerprint: the active and merged if `live`, else the superseded."""
     found = store.starting(scope["prints"], f"{'L' if live else 'R'}{fp}\n")
     return [member.rpartition("\n")[2] for member in found]
 
@@ -351,7 +354,10 @@ def _read_trees(
 
 
 def _telling_copies(store: Store, scope: ScopeKeys, row: Stored) -> list[str]:
-    """Copies that have all the tags of a row's copies, their highest importance and their latest time."""
+    """The ids of a few copies that can stand for all of a row's copies.
+
+    They are the first and the last said of each combination of tags and importance.
+    """
     ids: list[str] = []
     after: str | None = ""
     while after is not None:
@@ -370,7 +376,10 @@ def _read(
     most_copies: int | None = None,
     deadline: float | None = None,
 ) -> list[tuple[Stored, list[str]]]:
-    """With `most_copies`, each row comes with the ids of its heads, and of its copies if they are so few."""
+    """Read rows, each with the ids of its children, which are listed only if `most_copies` is given.
+
+    The list has its heads, and also its copies if there are at most that many.
+    """
     found: list[tuple[Stored, list[str]]] = []
     options, done = ("text" if text else "bare", "" if most_copies is None else most_copies), 0
     while chunk := ids[done : done + _PAGE]:

@@ -10,7 +10,10 @@ from memdesk_store.store import Store
 
 
 def page(store: Store, scope: str, cursor: str | None, limit: int) -> Page[SessionSummary]:
-    """A cursor is the time and the sequence number with which a member of `sessions` begins."""
+    """One page of sessions, the latest first.
+
+    A cursor is the time and the sequence number with which a member of the `sessions` key begins.
+    """
     bound = "+" if cursor is None else "(" + _checked(cursor, r"-?[0-9]{18}_[0-9]{12}").replace("_", "\n")
     keys = scope_keys(scope)
     found = store.run("sessions", keys, bound, limit + 1)
@@ -34,7 +37,7 @@ def page(store: Store, scope: str, cursor: str | None, limit: int) -> Page[Sessi
 def transcript(
     store: Store, scope: str, session: str | None, cursor: str | None, limit: int, around: str | None
 ) -> Page[TranscriptMessage]:
-    """A cursor is the sequence number of its page's first message."""
+    """One page of a session's messages. A cursor is the sequence number of its page's first message."""
     keys, start, earlier = scope_keys(scope), 0, 0
     if cursor is not None:
         start = int(_checked(cursor, r"[0-9]{1,12}"))

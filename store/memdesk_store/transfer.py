@@ -32,7 +32,7 @@ def forgotten(store: Store, scope: ScopeKeys) -> list[tuple[str, str]]:
 
 
 def erased_versions(store: Store, scope: ScopeKeys) -> Iterator[list[str]]:
-    """The links to earlier versions that no row's state holds any more."""
+    """The links from a row to an earlier version that is erased, which no exported row would carry."""
     links = (link.split("\n") for link in store.starting(scope["versions"], ""))
     while page := list(islice(links, 500)):
         erased = set(missing_among(store, scope, [earlier for _, earlier in page]))
@@ -40,25 +40,25 @@ def erased_versions(store: Store, scope: ScopeKeys) -> Iterator[list[str]]:
 
 
 def passed_on(store: Store, scope: ScopeKeys) -> dict[tuple[str, ...], str | None]:
-    """For the pair of each open proposal, the row that passed it on, if any did."""
+    """Map each open proposal's pair of ids to the row that it was inherited from, or to None."""
     found = pairs(store.call("HGETALL", scope["proposals"]))
     return {tuple(pair.split("\n")): json.loads(details).get("via") for pair, details in found.items()}
 
 
 def erasure_mark(store: Store, scope: ScopeKeys) -> tuple[object, ...]:
-    """It differs from an earlier one if any row has been erased between the two."""
+    """A value that changes whenever a row of the scope is erased."""
     meta, count = store.pipeline([("HMGET", scope["meta"], "born", "trimmed"), ("HLEN", scope["erased"])])
     return *meta, count
 
 
 def pending_among(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> set[str]:
-    """Those that await review or extraction. A dead letter is among them, to be tried again."""
+    """Those of the ids that await review or extraction. Dead letters count, so a restore retries them."""
     queues = store.pipeline([("ZMSCORE", scope[name], *ids) for name in ("pending", "unextracted", "dead")])
     return {id for id, *scores in zip(ids, *queues, strict=True) if any(scores)}
 
 
 def open_scope(store: Store, scope: str, counters: Mapping[str, int]) -> bool:
-    """Returns whether the scope already holds rows."""
+    """Begin to restore a scope with its counters, and return whether it already holds rows."""
     known = [part for name in Stats.model_fields if name in counters for part in (name, str(counters[name]))]
     return bool(store.run("restore_scope", scope_keys(scope), scope, *known))
 
@@ -84,7 +84,7 @@ def put_audit(store: Store, scope: ScopeKeys, entries: Sequence[Mapping[str, Any
 def put_rows(
     store: Store, scope: ScopeKeys, rows: Sequence[tuple[Mapping[str, object], str, str]], had_rows: bool
 ) -> list[str]:
-    """Each row is its state, its text and its attributes. See restore_rows.lua."""
+    """Store rows, each given as its state, text and attributes. restore_rows.lua lists the outcomes."""
     encoded = [(to_json(state), text, attributes) for state, text, attributes in rows]
     outcomes: list[str] = []
     start = 0
@@ -105,7 +105,7 @@ def put_versions(store: Store, scope: ScopeKeys, links: Sequence[tuple[str, str]
 
 
 def put_forgotten(store: Store, scope: ScopeKeys, ids: Sequence[tuple[str, str, bool]]) -> None:
-    """Each is an id, its first audit entry, and whether its row is to be erased."""
+    """Note forgotten ids. Each comes with its first audit entry, and whether to erase a row that has it."""
     while ids:
         args = (part for id, audit_id, erase in ids for part in (id, audit_id, str(int(erase))))
         ids = ids[store.run("restore_forgotten", scope, *args) :]

@@ -1,4 +1,4 @@
-"""What the store does in many short steps: ended TTLs, the rest of a large change, and migration."""
+"""Work that is done in many short steps: erasing expired rows, finishing large changes, and migration."""
 
 from math import inf
 from time import monotonic
@@ -8,7 +8,7 @@ from memdesk_store.store import Store, if_writable
 
 
 def catch_up(store: Store, scope: ScopeKeys, *, seconds: float = inf) -> bool:
-    """Every read does this first, so a TTL holds with no worker running.
+    """Do a scope's outstanding upkeep. Every read calls this first, so a TTL holds with no worker running.
 
     It stops after about `seconds`, and returns whether more may be waiting.
     """
@@ -22,13 +22,13 @@ def catch_up(store: Store, scope: ScopeKeys, *, seconds: float = inf) -> bool:
     erasing, refiling, outdated = store.run("upkeep_due", scope)
     if erasing and repeat("upkeep"):
         return True
-    # Rows read rightly without these two, so a server that takes no writes can still be read.
+    # Reads are correct without refiling and migration, so a server that takes no writes may skip them.
     with if_writable():
         return bool((refiling and not erasing and repeat("upkeep")) or (outdated and repeat("migrate")))
     return False
 
 
 def expire(store: Store, scope: ScopeKeys, deadline: float) -> None:
-    """Erase what has outlived its TTL, and do no more, for a writer that is waiting."""
+    """Erase the rows whose TTL has ended. It skips all other upkeep, because a writer is waiting."""
     while store.run("upkeep", scope, "ttl", deadline=deadline):
         pass

@@ -1,4 +1,4 @@
-"""Validation whose cost does not grow with the number of faults. Left alone, pydantic describes them all."""
+"""Validation whose cost does not grow with the number of faults. By default, pydantic describes them all."""
 
 from itertools import islice
 from typing import Any
@@ -13,9 +13,9 @@ _SIZED = (str, list, dict)
 
 
 class FailFastModel(BaseModel):
-    """Every list and dict in it stops at its first bad item, and only the first unknown fields are named.
+    """A model whose lists and dicts stop at their first bad item, and that names only a few unknown fields.
 
-    A model inside it has a validator of its own, so it must derive from this class too.
+    A model that is nested in it has a validator of its own, so it must derive from this class too.
     """
 
     @classmethod

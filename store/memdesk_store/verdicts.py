@@ -13,7 +13,11 @@ from memdesk_store.store import Store
 
 @dataclass(frozen=True, slots=True)
 class PlannedMerge:
-    """`fp` is the survivor's fingerprint; `matched` holds those in the row's group that match it."""
+    """A merge of `row` into `survivor` that a worker has decided on.
+
+    `fp` is the survivor's fingerprint, and `matched` has those of the texts in the row's group that were
+    compared with it, joined by spaces. With them the script checks that the decision still applies.
+    """
 
     row: str
     survivor: str
@@ -26,6 +30,8 @@ class PlannedMerge:
 
 @dataclass(frozen=True, slots=True)
 class PlannedProposal:
+    """A proposal that a worker has decided to put to a person."""
+
     row: str
     target: str
     kind: Literal["merge", "replace"]
@@ -35,7 +41,10 @@ class PlannedProposal:
 
 @dataclass(slots=True)
 class Verdict:
-    """Merges are tried in order. One that no longer fits the store is passed over: keeping both is safe."""
+    """All that a worker has decided about one row.
+
+    The merges are tried in order. One that no longer fits the store is skipped, as keeping both rows is safe.
+    """
 
     row: str
     merges: list[PlannedMerge] = field(default_factory=list)
@@ -50,6 +59,8 @@ class MadeMerge(NamedTuple):
 
 
 class Settled(NamedTuple):
+    """The planned merges and proposals that the store accepted."""
+
     merges: list[MadeMerge]
     proposals: list[PlannedProposal]
 
@@ -57,7 +68,10 @@ class Settled(NamedTuple):
 def settle(
     store: Store, scope: ScopeKeys, verdicts: Sequence[Verdict], run_id: str = "", dry_run: bool = False
 ) -> Settled:
-    """With a `run_id` these are a tidy's verdicts. Otherwise they are review's, and dequeue their rows."""
+    """Apply verdicts.
+
+    They are a tidy's if there is a `run_id`, and else review's, whose rows are dequeued.
+    """
     settled = Settled([], [])
     if not verdicts:
         return settled

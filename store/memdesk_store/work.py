@@ -13,9 +13,10 @@ _SIZES_A_SCRIPT = 1_000
 
 
 class Unfinished(NamedTuple):
-    """The sequence numbers of a batch that the tidy began and did not finish.
+    """A batch that the tidy began and did not finish, as its `first` and `last` sequence numbers.
 
-    `attempts` were made on the row at `first`, and none of them ended. With 0, the last one did.
+    `attempts` counts the unfinished attempts on the row at `first`. It is 0 if the batch is being taken row
+    by row and the previous row was finished.
     """
 
     first: int = 0
@@ -24,8 +25,11 @@ class Unfinished(NamedTuple):
 
 
 class Cursor(NamedTuple):
-    """The tidy has seen rows up to `tidied`, and the models up to `judged`, of `latest`, in the scope as
-    it was `born`."""
+    """How far a scope has been tidied, in sequence numbers.
+
+    The rules have seen the rows up to `tidied`, the models have seen those up to `judged`, and `latest` is
+    the newest row. `born` is when the scope was created, which shows later whether it has been erased since.
+    """
 
     born: str
     tidied: int
@@ -38,19 +42,19 @@ def claim(store: Store, scope: ScopeKeys, batch: int, lease_seconds: float, max_
 
 
 def renew(store: Store, scope: ScopeKeys, ids: list[str], lease_seconds: float) -> None:
-    """A row that has been settled meanwhile gets no new lease."""
+    """Extend these rows' leases. A row that has been settled meanwhile gets no new one."""
     until = store.now_ms() + round(lease_seconds * 1000)
     store.call("ZADD", scope["leases"], "XX", "GT", *(part for id in ids for part in (until, id)))
 
 
 def hand_back(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> None:
-    """For leased rows whose review was not begun. They keep their place in the queue, and lose no attempt."""
+    """Release leased rows whose review was not begun. They keep their place and lose no attempt."""
     if ids:
         store.run("hand_back", scope, *ids)
 
 
 def sizes(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> list[int]:
-    """The bytes of each row's text, which is not read."""
+    """The size in bytes of each row's text, found without reading the text."""
     starts = range(0, len(ids), _SIZES_A_SCRIPT)
     return [size for at in starts for size in store.run("sizes", scope, *ids[at : at + _SIZES_A_SCRIPT])]
 
@@ -71,7 +75,7 @@ def dead_letters(store: Store, scope: ScopeKeys) -> list[str]:
 
 
 def dead_letter_counts(store: Store) -> dict[str, int]:
-    """By the name of each scope that has any."""
+    """The number of dead letters in each scope that has any, by the scope's name."""
     found = store.pipeline([("ZRANGE", key, 0, -1) for key in keys.shard_keys("troubled")])
     scopes = [ScopeKeys(digest) for digests in found for digest in digests]
     names = store.pipeline([("HGET", scope["scopes"], scope.digest) for scope in scopes])
@@ -89,11 +93,12 @@ def retry_dead_letters(store: Store, scope: ScopeKeys) -> int:
 def take_due(
     store: Store, index: str, lease_seconds: float, waiting: Callable[[], int] | None = None
 ) -> list[str]:
-    """The digests of scopes that are due in one of a shard's indexes of work. Idle scopes are not visited.
+    """The digests of the scopes that are due in `index`, across all shards. Idle scopes are not visited.
 
-    They are put off by one lease, so that a backlog is not announced again at every sweep, while a
-    lost message still is. If `waiting` counts the messages in the queue, a scope is announced again only
-    while there are fewer of them than scopes in the index. One at time 0 has not been announced yet.
+    Each is then postponed by one lease, so that a backlog is not announced again at every sweep, while a
+    scope whose task was lost still is. `waiting` counts the tasks in the broker's queue. If it is given, a
+    scope is announced again only while there are fewer tasks than scopes in the index. A scope that is due at
+    time 0 has not been announced yet, and is always returned.
     """
     now = store.now_ms()
     shards = keys.shard_keys(index)
@@ -112,7 +117,7 @@ def take_due(
 
 
 def keep_due_for_expiry(store: Store, scope: ScopeKeys) -> None:
-    """So that a scope which was put off is still due when its next TTL ends."""
+    """Make sure that a scope which `take_due` postponed is still due when its next TTL ends."""
     if first := store.call("ZRANGE", scope["expiry"], 0, 0, "WITHSCORES"):
         store.call("ZADD", scope["due"], "XX", "LT", first[1], scope.digest)
 
@@ -120,25 +125,32 @@ def keep_due_for_expiry(store: Store, scope: ScopeKeys) -> None:
 def begin_turn(
     store: Store, scope: ScopeKeys, job: str, mark: str, lease_seconds: float, *, renewal: bool = False
 ) -> bool:
-    """`job` is the turn's key. False if another task has the turn, which is asked for one more."""
+    """Take a scope's turn, the lock that lets one task at a time do a job there. `job` names its key.
+
+    Returns False if another task has the turn. That task is then asked to schedule one more.
+    """
     lease_ms = max(round(lease_seconds * 1000), 1)
     return bool(store.run("turn_begin", scope, scope[job], mark, lease_ms, int(renewal)))
 
 
 def end_turn(store: Store, scope: ScopeKeys, job: str, mark: str) -> bool:
-    """Whether one more turn was asked for during this one."""
+    """Release the turn, and return whether another was asked for during it."""
     return bool(store.run("turn_end", scope, scope[job], mark))
 
 
 def begin_waking(store: Store, scope: ScopeKeys, mark: str, seconds: int, again: bool) -> str | None:
-    """The mark of a wake-up that the caller must send: the new one, or `again` the one that is waiting."""
+    """Return the mark with which the caller must send a wake-up, or None if it must send none.
+
+    A mark is the id of a wake-up. The given one is used unless a wake-up is already waiting, in which case
+    `again` returns that one's mark so that it can be repeated.
+    """
     found: str | None = store.run("wake", scope, mark, seconds, int(again))
     return found
 
 
 def end_waking(store: Store, scope: ScopeKeys, mark: str) -> str:
-    """Returns the mark of another wake-up, if that is the one waiting."""
-    # Not atomic, and need not be: removing a later mark costs one message more.
+    """Clear the waiting wake-up if it has this mark. If a different one is waiting, return its mark."""
+    # This need not be atomic: removing a later mark by mistake only costs one more message.
     if (waiting := store.call("GET", scope["waking"])) != mark:
         return waiting or ""
     store.call("DEL", scope["waking"])
@@ -146,7 +158,10 @@ def end_waking(store: Store, scope: ScopeKeys, mark: str) -> str:
 
 
 def begin_embedding(store: Store, scope: ScopeKeys, lease_seconds: float, waiting: Callable[[], int]) -> bool:
-    """False if a task has the job already. One that is overdue is lost if no message is `waiting`."""
+    """Whether the caller must send a task to embed the scope's rows, because none is under way.
+
+    An overdue task is taken to be lost if `waiting` counts no tasks in the broker's queue.
+    """
     lease_ms = round(lease_seconds * 1000)
     answer = store.run("embedding", scope, lease_ms, 0)
     if answer == "overdue" and not waiting():
@@ -159,7 +174,7 @@ def end_embedding(store: Store, scope: ScopeKeys) -> None:
 
 
 def make_due(store: Store, scope: ScopeKeys, seconds: float) -> None:
-    """A sweep wakes a worker for the scope after this long, if none does before."""
+    """Have a sweep wake a worker for the scope after this long, unless it is due sooner."""
     store.call("ZADD", scope["due"], "LT", store.now_ms() + round(seconds * 1000), scope.digest)
 
 
@@ -181,9 +196,10 @@ def advance(
     models: str = "",
     batch: Unfinished | None = None,
 ) -> None:
-    """Without a lease, the scope's tidy is done. With `models`, their cursor moves too.
+    """Move the tidy's cursor to `seq` and renew its lease. With no lease, the scope's tidy is marked done.
 
-    A `batch` takes the place of the unfinished one.
+    With `models`, their cursor moves too. A `batch` is recorded as the unfinished one, and an empty batch
+    clears that record.
     """
     lease_ms = "" if lease_seconds is None else round(lease_seconds * 1000)
     noted = [] if batch is None else [" ".join(map(str, batch)) if batch.last else ""]
@@ -197,7 +213,7 @@ def last_night(store: Store) -> float | None:
 
 
 def begin_night(store: Store, night: float, *, mark_scopes: bool) -> None:
-    # The night is recorded last, so a crash here is made good by the next sweep.
+    # The night is recorded last, so that after a crash here the next sweep starts it again.
     for shard in keys.shard_keys("scopes") if mark_scopes else ():
         scopes = [ScopeKeys(digest) for digest in store.call("HKEYS", shard)]
         store.pipeline([("ZADD", scope["untidy"], "NX", 0, scope.digest) for scope in scopes])

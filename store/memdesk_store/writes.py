@@ -1,4 +1,4 @@
-"""The gate's side of the store: its cache, and the commit."""
+"""What the gate needs from the store: reading its cache of recent rows, and committing writes."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -24,8 +24,11 @@ class StaleError(ConflictError):
 
 
 class DroppedError(ErasedError):
-    """A spooled write was forgotten, or has expired. With `forgotten_at`, in milliseconds on the server's
-    clock, that forget has yet to reach the write's row or its equals."""
+    """A spooled write was not stored, because it was forgotten or has expired.
+
+    If `forgotten_at` is set, the caller must still apply the forget of that time to the write's row and its
+    equals. It is in milliseconds on the server's clock.
+    """
 
     def __init__(self, message: str, forgotten_at: str | None = None) -> None:
         super().__init__(message)
@@ -47,11 +50,12 @@ History = Literal["never", "longer", "any"]
 
 
 class Said(NamedTuple):
-    """What a message's write has besides. The messages of one `call` are stored together.
+    """The extra fields of a write that is a message. The messages of one `call` are stored together.
 
-    `thread` is the digest of its session, or empty. `mark` stands for its role, speaker and text, and `cues`
-    for how it goes with its neighbours. `history` says when the call may be the session's history sent again:
-    never, if it is longer than one exchange or than the session, or at any length.
+    `thread` is the digest of its session, or empty. `mark` is a hash of its session, role, speaker and text.
+    `cues` has flags for whether it asks or corrects something. `history` says when the call may be the
+    session's history sent again: "never", if it is "longer" than one exchange or than the session, or at
+    "any" length.
     """
 
     call: str
@@ -63,7 +67,10 @@ class Said(NamedTuple):
 
 @dataclass(slots=True)
 class Write:
-    """A checked record with its id and time, fixed before the first attempt. The spool holds these fields."""
+    """A validated record on its way to the store. The spool holds these fields.
+
+    Its id and time are fixed before the first attempt, so that every retry is recognised as the same write.
+    """
 
     scope: str
     id: str
@@ -76,12 +83,12 @@ class Write:
     dated: bool = False  # the caller gave `created`
     lapsed: bool = False  # the spool erased its content, as its TTL ended or it is a forgotten message
     ticks: int = 0  # when it was made; see clock.py
-    said: float | None = None  # for a replay, the same in milliseconds on the server's clock
+    said: float | None = None  # for a replay, when it was made, in milliseconds on the server's clock
     unmerged_fp: str | None = None  # for a replay without dedupe, the fingerprint that it would have
     valid_from: int | None = None  # microseconds
     message: Said | None = None
     sources: Sequence[str] = ()  # the messages that an extracted fact rests on
-    revision: int | None = None  # for an update, the sum of those of the replaced row and its survivor
+    revision: int | None = None  # for an update, the replaced row's revision plus its survivor's
 
 
 class Target(NamedTuple):
@@ -94,7 +101,10 @@ class Target(NamedTuple):
 
 @dataclass(slots=True)
 class Judged:
-    """A write and the gate's verdict. `adds` is whether the gate expects a new active row."""
+    """A write with the gate's verdict on it. `adds` is whether the gate expects a new active row.
+
+    `fp` and `norm` are the text's fingerprint and normalised form.
+    """
 
     write: Write
     fp: str | None
@@ -106,10 +116,13 @@ class Judged:
     degraded: bool = False
     adds: bool = True
     seconds: float | None = None  # how long a waiting caller's decision took
-    place: int | None = None  # where in its session a message is expected, if an equal one there is the same
+    # A message's expected place in its session. An equal message found there is this one, already stored.
+    place: int | None = None
 
 
 class Recent(NamedTuple):
+    """A read of the gate's cache. `entries` is all of it if `whole`, and otherwise only what is new."""
+
     version: str
     seq: int
     expiry_due: bool
@@ -130,10 +143,11 @@ def already_known(store: Store, scope: ScopeKeys, batch: Sequence[Judged], deadl
 def commit(
     store: Store, batch: Sequence[Judged], seen_seq: int | None, deadline: float, assumed_version: str = ""
 ) -> tuple[int, list[Receipt | MemdeskError]]:
-    """Store the first of these writes to one scope, and as many more as turn out as the gate expected.
+    """Store writes to one scope in order, stopping after any that does not turn out as the gate expected.
 
-    Returns the scope's sequence number (0 if another producer moved it too) and the outcomes. With
-    `assumed_version` nothing is stored unless the cache is still at that version and at `seen_seq`.
+    The first write is always tried, and a long batch may also stop early. Returns the scope's sequence number
+    (0 if another producer moved it too) and the outcomes. With `assumed_version`, nothing is stored unless
+    the cache is still at that version and at `seen_seq`.
     """
     scope = batch[0].write.scope
     args: list[Argument] = [scope, "" if seen_seq is None else seen_seq, assumed_version]
@@ -143,7 +157,7 @@ def commit(
 
 
 def arguments(batch: Sequence[Judged]) -> list[Argument]:
-    """As `commit` in lua/lib/commit.lua takes them."""
+    """Encode writes as the arguments that `commit` in lua/lib/commit.lua takes."""
     return [part for each in batch for part in (_encode(each), each.write.text, each.write.attributes)]
 
 

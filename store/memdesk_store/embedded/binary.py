@@ -15,13 +15,13 @@ from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
 
 _OLDEST = (7, 0)
-# Written last, so that the remains of an interrupted install are never run.
+# This file is written last, so that the remains of an interrupted install are never run.
 _COMPLETE = ".complete"
 _LOG = "install.log"
 
 
 class NoServerError(ConfigurationError):
-    """No server was named, and none that will do was found."""
+    """No server program is set, and no usable one was found."""
 
 
 def find_server(settings: Settings) -> Path:
@@ -74,7 +74,7 @@ def install_advice() -> str:
 def _fetch(settings: Settings, log: FileIO) -> None:
     prefix = _prefix(settings)
     cache = prefix.with_name("downloads")
-    if sys.stderr:  # Without one, `print` would write to standard output.
+    if sys.stderr:  # If `sys.stderr` is None, `print` would write to standard output.
         notice = f"memdesk found no server to run. Fetching valkey-server from conda-forge into {prefix}"
         print(notice, file=sys.stderr, flush=True)
     for remains in (prefix, cache):
@@ -99,7 +99,7 @@ def _fetch(settings: Settings, log: FileIO) -> None:
 
 
 def _import_path() -> str:
-    """A program may have added the folder of its dependencies to `sys.path` by itself."""
+    """The child's PYTHONPATH. It copies `sys.path`, to which a program may have added its dependencies."""
     return os.pathsep.join(str(folder) for folder in sys.path if folder)
 
 

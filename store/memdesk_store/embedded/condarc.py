@@ -35,7 +35,7 @@ def conda_forge(condarc: dict[str, Any]) -> str:
 
 
 def environment(condarc: dict[str, Any]) -> dict[str, str]:
-    """The variables that tell py-rattler the same."""
+    """The environment variables that give py-rattler the same proxies and certificates."""
     proxies = condarc.get("proxy_servers") or {}
     named = {f"{scheme.upper()}_PROXY": proxies.get(scheme) for scheme in ("http", "https")}
     # `ssl_verify` may also be a switch, but certificates are always checked.

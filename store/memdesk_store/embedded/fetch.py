@@ -24,7 +24,7 @@ _TOKEN = re.compile(r"/t/[^/\s]+/")
 
 
 async def _await_answer(client: Client, channel: Channel) -> None:
-    """Any answer will do, and so will any failure, which the fetch then meets and describes."""
+    """Fail quickly if the channel does not answer at all. Any other error is left for the fetch to report."""
     try:
         async with asyncio.timeout(_ANSWER_SECONDS):
             with suppress(Exception):

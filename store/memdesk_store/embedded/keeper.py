@@ -22,7 +22,8 @@ from contextlib import suppress
 from pathlib import Path
 
 USERS_LOCK, KEEPER_LOCK, SERVER_LOCK = "users.lock", "keeper.lock", "server.lock"
-# There once the running server has answered. It tells a server that has stopped answering from a new one.
+# This file exists once the running server has answered. It distinguishes a server that has stopped answering
+# from one that is still starting.
 ANSWERED = "answered"
 IDLE_SECONDS = 5.0
 
@@ -37,7 +38,8 @@ def try_lock(fd: int, kind: int = fcntl.LOCK_EX) -> bool:
 
 def is_held(fd: int) -> bool:
     """Whether anybody else holds this lock exclusively."""
-    if not try_lock(fd, fcntl.LOCK_SH):  # Shared, so that two who only look do not see each other.
+    # The probe takes a shared lock, so that two probes do not mistake each other for a holder.
+    if not try_lock(fd, fcntl.LOCK_SH):
         return True
     fcntl.flock(fd, fcntl.LOCK_UN)
     return False
@@ -68,14 +70,15 @@ def ask(address: Path, command: bytes) -> bytes | None:
             connection.connect(str(address))
             connection.sendall(command + b"\r\n")
             return connection.recv(64)
-        except (TimeoutError, BlockingIOError):  # The second: a frozen server's backlog is full.
+        # BlockingIOError means that a frozen server's backlog is full.
+        except (TimeoutError, BlockingIOError):
             return None
         except OSError:
             return b""
 
 
 def stop_server(server_lock: int, address: Path | None) -> None:
-    """Stop the server and wait. Killing one that does not listen is safe: it syncs before it replies."""
+    """Stop the server and wait. Killing one that ignores SHUTDOWN is safe: it syncs before it replies."""
     if address is not None and is_held(server_lock):
         ask(address, b"SHUTDOWN")
         wait_until(lambda: not is_held(server_lock), 2)
@@ -90,9 +93,9 @@ def watch(folder: Path, address: Path, users: int, server_lock: int) -> None:
     last_use, last_join = time.monotonic(), 0
     while is_held(server_lock) and is_at(users, folder / USERS_LOCK):
         if (folder / ANSWERED).exists() and not address.exists():
-            return  # Something swept /tmp. Nobody can reach this server, so make way for a new one.
+            return  # The socket was deleted, as by a cleaner of /tmp, so make way for a reachable server.
         if try_lock(users):
-            # A user may come and go between two looks, but it leaves its mark on the file.
+            # A user may come and go between two checks, but joining updates the file's time.
             if (joined := os.fstat(users).st_mtime_ns) != last_join:
                 last_use, last_join = time.monotonic(), joined
             elif time.monotonic() - last_use > IDLE_SECONDS:

@@ -48,9 +48,10 @@ os.register_at_fork(
 
 
 class EmbeddedStore:
-    """One use of the home's server, from `start` until `close`, garbage collection or the process's end.
+    """A handle that keeps the embedded server running, from `start` until `close`.
 
-    A forked child is a user in its own right. The server stops a few seconds after its last user has gone.
+    Garbage collection and the end of the process release it too. A forked child counts as a separate user.
+    The server stops a few seconds after its last user has gone.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -82,7 +83,7 @@ class EmbeddedStore:
                 raise StoreUnavailableError(f"The embedded server in {self._folder} is still stopping.")
             with suppress(NoServerError):
                 return self._await_server()
-            # Fetched here, where no lock is held that a fork or the keeper would wait for.
+            # The server is fetched here, where no lock is held that a fork or the keeper would wait for.
             install_server(self._settings)
             self._await_server()
         except OSError as error:
@@ -95,7 +96,7 @@ class EmbeddedStore:
             if use is None:
                 return
             stop = stop and keeper.is_at(use.fileno(), self._folder / keeper.USERS_LOCK)
-            use.close()  # Not an unlock, which would also end the use by a forked parent or child.
+            use.close()  # An explicit unlock would also release the lock of a forked parent or child.
             if stop:
                 self._stop_if_unused()
 
