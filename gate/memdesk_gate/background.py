@@ -1,4 +1,4 @@
-"""Work that must stay off the caller's thread."""
+"""Running work in a background thread, and keeping locks safe across a fork."""
 
 import os
 import threading
@@ -14,9 +14,10 @@ def fork_guard() -> threading.Lock:
 
 
 class BackgroundJob:
-    """Runs `work` in a background thread after each `poke`, and again while it returns False.
+    """A job that runs `work` in a background thread after each `request`, and again while it returns False.
 
-    The thread lives only while there is work, and a forked child starts its own.
+    It waits `pause` seconds before each run. The thread lives only while there is work, and a forked child
+    starts its own.
     """
 
     _pid: int
@@ -37,12 +38,16 @@ class BackgroundJob:
             self._wanted = True
             if self._thread is None and not self._stopped.is_set():
                 thread = threading.Thread(target=self._run, name=self._name, daemon=True)
-                with suppress(RuntimeError):  # No thread can start at exit, and the caller's write is safe.
+                # No thread can start while the interpreter exits. The caller's write is already safe.
+                with suppress(RuntimeError):
                     thread.start()
                     self._thread = thread
 
     def stop(self, finish: bool = False) -> None:
-        """With `finish`, work that is still wanted runs once more. Either way the wait is short."""
+        """Stop the thread, waiting two seconds at most.
+
+        With `finish`, work that is still wanted runs first.
+        """
         if self._pid == os.getpid():
             self._finish = finish
             self._stopped.set()
@@ -54,7 +59,8 @@ class BackgroundJob:
         self._stopped = threading.Event()
         self._thread = None
         self._wanted = self._finish = False
-        self._pid = os.getpid()  # Last, so that no other thread goes on to take the parent's lock.
+        # This is set last, so that no other thread goes on to take the parent process's lock.
+        self._pid = os.getpid()
 
     def _run(self) -> None:
         try:

@@ -1,4 +1,4 @@
-"""Storing a conversation. Its messages are never merged, so only those that are sent again are kept out."""
+"""Storing a conversation. Messages are never merged, but those that a caller sends again are skipped."""
 
 import os
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ RESENT = "resent"
 _MARK_CHARS = 12
 # A session may hold this many messages that its caller has dropped, and a history is still recognised.
 _SLACK = 50
-# What a waiting caller is given for each message, beyond the gate's budget.
+# Each message adds this much to a call's deadline, on top of the gate's budget.
 _SECONDS_A_MESSAGE = 0.005
 _REMEMBERED_SESSIONS = 256
 
@@ -43,7 +43,7 @@ def prepare(
     at: datetime | None,
     history: History,
 ) -> list[Write]:
-    """`like` has the call's id, tags and metadata."""
+    """Make a write for each message of one call. The record `like` has the call's id, tags and metadata."""
     call, now, ticks = os.urandom(8).hex(), time_ns() // 1000, clock.ticks()
     return [
         Write(
@@ -64,13 +64,15 @@ def prepare(
 
 
 class Conversations:
+    """Stores the messages of each `add` call, skipping those that their session already has."""
+
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
         self._seconds = (settings.gate_budget_ms + settings.commit_grace_ms) / 1000
         self._sent: dict[tuple[str, str], list[tuple[str, str]]] = {}
 
     def admit(self, call: Sequence[Write]) -> list[Receipt | MemdeskError]:
-        """An outcome for each message of one call, up to the first that a waiting caller is refused.
+        """Store one call's messages and return their outcomes. Outside a replay, a refusal ends the call.
 
         Raises StoreUnavailableError if a commit was not confirmed. Making the call again is then harmless.
         """
@@ -95,9 +97,10 @@ class Conversations:
         return [outcomes[at] for at in sorted(outcomes)]
 
     def with_known_ids(self, call: Sequence[Write]) -> list[Write]:
-        """In an outage, the ids that this process was given for the messages that it sends again.
+        """Give the messages that are sent again the ids that they had before, for use during an outage.
 
-        It knows only its last call, so a short one that equals that may well be said again.
+        Only this process's last call in the session is known. So a short call that equals it is treated as
+        new, since it may well have been said again.
         """
         sent = self._sent.get(_session_of(call), [])
         found = _matches([mark for mark, _ in sent], call, whole_repeats=False)
@@ -112,9 +115,10 @@ class Conversations:
         self._sent[_session_of(call)] = list(zip(marks, ids, strict=True))
 
     def _already_there(self, scope: ScopeKeys, call: Sequence[Write]) -> tuple[dict[int, str], int | None]:
-        """The ids of the messages that are sent again, by position.
+        """Return the stored ids of the messages that are sent again, by position in the call, and a place.
 
-        And the place in the session of the first new one, if an equal message there would be the same one.
+        The place is where in the session the first new message is expected. It is None unless an equal
+        message that turns up there can safely be taken for the same one.
         """
         first = call[0].message
         if not first or first.history == "never":
@@ -137,7 +141,7 @@ class Conversations:
         return {at: turns[index].id for at, index in found.items()}, place
 
     def _place_after(self, write: Write, outcome: Receipt | MemdeskError, place: int) -> int | None:
-        """None if the message is not in this place, as the session has then gone another way."""
+        """The next message's expected place in the session, or None if this one did not get its own."""
         if not write.message or isinstance(outcome, MemdeskError):
             return None
         turn = conversations.Turn(write.message.thread, place, write.message.mark, outcome.id)

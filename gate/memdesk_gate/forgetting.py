@@ -22,8 +22,8 @@ def forget(store: Store, intake: Intake, scope: str, id: str, everywhere: bool) 
         try:
             intake.replay.drain()
         except StoreUnavailableError:
-            # A full server takes no replay but can still erase, so only a spooled row has to wait. The
-            # rows that tell a fact are found by its text, so `everywhere` cannot be left for later.
+            # A full server refuses the replay but can still erase, so only the forget of a spooled row has to
+            # wait. `everywhere` cannot be deferred: it finds rows by the fact's text, which would be gone.
             if not everywhere and (spooled := intake.spool.forget(scope, id)):
                 intake.replay.follow_all()
                 return Forgotten(erased=spooled, kept=[], deferred=True)
@@ -55,7 +55,7 @@ def forget(store: Store, intake: Intake, scope: str, id: str, everywhere: bool) 
 
 
 def preview(store: Store, scope: str, id: str, everywhere: bool) -> Forgotten:
-    """What `forget` would answer."""
+    """Return what `forget` would, without erasing anything."""
     others, last, kept = _plan(store, keys := scope_keys(scope), _reach(store, scope, id), everywhere)
     ids = [each.id for each in others + last]
     return Forgotten(erased=ids + conversations.resting_on(store, keys, ids), kept=kept, dry_run=True)
@@ -119,10 +119,11 @@ def _plan(
 
 
 def _in_order(store: Store, keys: ScopeKeys, telling: list[ToErase], others: list[ToErase]) -> list[ToErase]:
-    """A message takes along the facts drawn from it, which sets free the rows beneath them.
+    """Order the rows that a forget with `everywhere` erases: other rows, then messages, then drawn facts.
 
-    So those rows go before the messages. The drawn facts go after, as a forget that is made again finds the
-    messages through them.
+    Erasing a message also erases the facts drawn from it, which would make the rows beneath those active
+    again. So the other rows go before the messages. The drawn facts are listed last, because a forget that is
+    repeated after an outage finds the messages through them.
     """
     messages = {
         row.id for row in rows.read(store, keys, [e.id for e in telling], text=False) if row.is_message
@@ -142,7 +143,10 @@ def _reach(store: Store, scope: str, id: str) -> Reach:
 
 @contextmanager
 def _unless_stuck(intake: Intake) -> Iterator[None]:
-    """What a suspended process keeps locked is dropped when it is replayed, as another machine's spool is."""
+    """Log and go on if a suspended process has the spool locked.
+
+    The forget still holds: writes in that spool are dropped when they are replayed, as another machine's are.
+    """
     try:
         yield
     except SpoolStuckError as error:

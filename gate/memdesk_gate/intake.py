@@ -29,6 +29,7 @@ _BATCH_PATIENCE_SECONDS = 1
 
 
 def prepare(record: Record, scope: str, origin: Origin = NO_ORIGIN) -> Write:
+    """Make a write of a record, fixing its id and its time."""
     return Write(
         record.scope or scope,
         record.id or os.urandom(10).hex(),
@@ -46,7 +47,10 @@ def prepare(record: Record, scope: str, origin: Origin = NO_ORIGIN) -> Write:
 
 
 class Intake:
-    """`on_queued` hears of each scope that has a row to review, or a message to extract from."""
+    """The entry point for writes. It sends each through the gate, or to the spool while Redis is away.
+
+    `on_queued` is called with each scope that gains a row to review, or a message to extract facts from.
+    """
 
     def __init__(
         self, store: Store, settings: Settings, on_queued: Callable[[str], None] = lambda scope: None
@@ -84,7 +88,10 @@ class Intake:
         return self._divert((write,))[0]
 
     def submit_all(self, writes: Sequence[Write]) -> Iterator[Receipt | MemdeskError]:
-        """An outcome for each write. After an error, nothing more is stored until more is asked for."""
+        """Yield an outcome for each write.
+
+        If the caller stops at an error, no later write has been stored.
+        """
         done = 0
         while batch := first_batch(writes[done : done + BATCH_ROWS]):
             try:
@@ -118,11 +125,11 @@ class Intake:
         return Added(message_ids=ids, new=new, spooled=not outcomes)
 
     def submit_unspooled(self, write: Write) -> Receipt | MemdeskError:
-        """For a write that depends on what was just read, and so must not be replayed. An outage raises."""
+        """Store a write that depends on what was just read, and so must not be replayed. An outage raises."""
         return self._admit((write,), None)[0]
 
     def catch_up(self) -> None:
-        """Let a read see this process's own writes."""
+        """Replay the spool if it is known to hold writes, so that a read sees this process's own."""
         if self.replay.behind:
             with self._unless_broken():
                 self.replay.drain()
@@ -159,13 +166,16 @@ class Intake:
                 self.replay.drain(_BATCH_PATIENCE_SECONDS)
             except SpoolStuckError:
                 if any(write.replaces for write in batch):
-                    return False  # The row that it replaces may be in there.
+                    return False  # The row that it replaces may be in the locked spool.
                 raise
         return True
 
     @contextmanager
     def _unless_broken(self) -> Iterator[None]:
-        """A damaged or locked spool, or an entry that the store rejects, must not stop a healthy store."""
+        """Log and go on if the spool is damaged or locked, or the store rejects an entry.
+
+        None of those may stop the use of a healthy store.
+        """
         try:
             yield
         except StoreUnavailableError:

@@ -33,14 +33,17 @@ _RETRY_SECONDS = 0.2
 # How long a new write waits for the spool to empty before it joins the end of it.
 _CATCH_UP_SECONDS = 0.05
 _CATCH_UP_ROWS = 10
-# How long the replay is left to another process, which may be stopped or serving another store.
+# How long this process leaves the replay to another, which may be stopped or be serving another store.
 _DEFER_SECONDS = 2
-# The server keeps times to a microsecond.
+# The server keeps times to a microsecond, so a time this much later is sure to count as later.
 _NEXT_INSTANT_MS = 0.002
 
 
 class Replay:
-    """`admit` is the gate. `on_progress` hears whenever the store has taken an entry."""
+    """Sends the spool's entries to the store in order, in the background or on demand.
+
+    `admit` passes writes through the gate. `on_progress` is called whenever the store has taken an entry.
+    """
 
     def __init__(
         self, store: Store, settings: Settings, spool: Spool, admit: Admit, on_progress: Callable[[], None]
@@ -55,7 +58,8 @@ class Replay:
         self._complaint = ""
         # Until the spool is replayed this far, no new write may overtake it: it may replace a spooled one.
         self._last = self._replayed = 0
-        # Entries that got no number, as the spool was locked: when they last came, and were last looked for.
+        # An entry gets no number if the spool is locked. These are the times when such an entry was last
+        # spooled, and when the spool was last checked for them.
         self._unnumbered_at = self._numbered_at = 0.0
         self._expiry_checked_until = 0.0
 
@@ -68,7 +72,10 @@ class Replay:
         self._expirer.stop()
 
     def follow(self, seq: int | None, *, timed: bool = False) -> None:
-        """Have the spool replayed up to this entry. It is `timed` if one of the entries may have a TTL."""
+        """Have the spool replayed in the background up to entry `seq`, which is None if it has no number yet.
+
+        `timed` means that one of the entries may have a TTL.
+        """
         if seq == 0:
             return
         if seq is None:
@@ -83,7 +90,7 @@ class Replay:
             self._expirer.request()
 
     def follow_all(self, wait: float = STUCK_SECONDS) -> None:
-        """The same for all that is in the spool now."""
+        """Like `follow`, for all that is in the spool now."""
         began = monotonic()
         self.follow(self._spool.last(wait), timed=True)
         self._numbered_at = max(self._numbered_at, began)
@@ -108,7 +115,7 @@ class Replay:
         return count
 
     def clear_the_way(self, started: float) -> bool:
-        """Replay a few entries for a caller who has waited since then. Returns whether none is left."""
+        """Replay a few entries ahead of a write that began at `started`. Returns whether none is left."""
         lock, stop = self._lock(), started + _CATCH_UP_SECONDS
         if not lock.acquire(timeout=_CATCH_UP_SECONDS):
             return False
@@ -143,7 +150,8 @@ class Replay:
         first, taken = entries[0], 0
         if first.write:
             taken = self._replay_writes(entries, started)
-        # Doubt about the time counts for the writes: a forget is put early, and a write late.
+        # The time on the server is known only within bounds. A forget takes the earliest and a write the
+        # latest, so that in doubt the write is kept.
         elif time := self._spool.settle_time(first, self._offset(first, None).earliest(first.moment)):
             erasing.forget_late(self._store, scope_keys(first.scope), first.id, first.fp, first.created, time)
         last = entries[max(taken - 1, 0)].seq
@@ -178,8 +186,9 @@ class Replay:
         return len(outcomes)
 
     def _store_under_new_id(self, write: Write, started: float | None) -> None:
-        # Its caller has a receipt and can no longer be refused. The new id is the same on every replay. A
-        # write with a TTL has one of its own, as an equal one may have expired before it.
+        # The write's id is taken, but its caller has a receipt and can no longer be refused. The new id comes
+        # from the content, so it is the same on every replay. With a TTL it also depends on the time, as an
+        # equal write may already have expired under that id.
         content = write.text + write.attributes + (str(write.created) if write.ttl else "")
         new_id = f"{write.id[:150]}~{digest(content)[:8]}"
         message = write.message and write.message._replace(history="never")
@@ -187,7 +196,7 @@ class Replay:
         logger.warning("The id %s of a spooled write was taken, so it is stored as %s.", write.id, new_id)
 
     def _replay_unnumbered(self) -> None:
-        """A suspended process keeps the database from everyone, but need not keep what was spooled since."""
+        """Replay the writes in the side files, which works even while the database stays locked."""
         for entries in self._spool.unnumbered():
             if any(entry.write and entry.write.replaces for entry in entries):
                 return  # The row that it replaces may be in the database.
@@ -205,7 +214,7 @@ class Replay:
                 self._deferring_since = None if alone else self._deferring_since or monotonic()
                 if self._deferring_since is None or monotonic() > self._deferring_since + _DEFER_SECONDS:
                     self._deferring_since = None
-                    # With no pause between rounds, or a busy producer would never be caught up with.
+                    # Rounds follow without a pause, or the replay would never catch up with a busy producer.
                     while self.drain() and not self._replayer.stopped:
                         pass
         except StoreUnavailableError:
@@ -219,7 +228,10 @@ class Replay:
         return not self.behind
 
     def _expire_in_background(self) -> bool:
-        """It has a thread of its own, because the replay may be waiting for a frozen server."""
+        """Erase expired writes from the spool.
+
+        It has its own thread, as the replay may hang on the server.
+        """
         if monotonic() < self._expiry_checked_until:
             return False
         self._expiry_checked_until = inf
@@ -244,11 +256,11 @@ class Replay:
             lock.release()
 
     def _lock(self) -> threading.Lock:
-        # One for each process: a child forked in mid-replay would otherwise inherit it locked.
+        # Each process has its own lock. A child forked in mid-replay would otherwise inherit it locked.
         return self._locks.setdefault(os.getpid(), threading.Lock())
 
 
 def _timed(write: Write, entry: SpoolEntry, offset: clock.Offset) -> Write:
-    """With what the store needs to tell whether it was forgotten after it was made."""
+    """Add what the store needs to tell whether the write was forgotten after it was made."""
     said = max(offset.latest(entry.moment), entry.after + _NEXT_INSTANT_MS)
     return replace(write, said=said, unmerged_fp=None if write.dedupe else identify(write.text)[0])

@@ -1,24 +1,24 @@
-"""Which of a call's messages its session has already. Pure.
+"""Works out which of a call's messages its session already has. These functions do no I/O.
 
 A caller may send only what is new, the whole history again, or its latest turns. People also really repeat
-themselves, so an equal message alone proves nothing: it must stand in a run that begins the session or ends
-it. In doubt a message counts as new, as a repeat costs a row where the other mistake would lose a write.
+themselves, so an equal message alone proves nothing: it must be part of a run that begins the session or ends
+it. In doubt a message counts as new, as a repeat only costs a row, while the other mistake loses a write.
 """
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-# A run of this many messages is not taken for chance. One exchange, such as "Go on." and "Done.", may be.
+# This many equal messages in a row are no coincidence. One exchange, such as "Go on." and "Done.", may be.
 SURE_RUN = 3
 # A caller that sends its latest turns may have dropped this many from their end, to regenerate a reply.
 _MOST_DROPPED = 4
 
 
 def already_there(stored: Sequence[str], given: Sequence[str], *, whole_repeats: bool) -> dict[int, int]:
-    """For each position in `given` that is sent again, its position in `stored`.
+    """Map each position in `given` that is sent again to its position in `stored`.
 
-    Both hold marks of one length. Without `whole_repeats`, a short call that brings nothing new is taken as
-    said again, even if it is all that the session has.
+    Both hold the messages' marks, which are hashes of equal length. Without `whole_repeats`, a short call
+    with nothing new in it is taken as a true repeat and not matched, even if it equals the whole session.
     """
     found: dict[int, int] = {}
     start = _common_start(stored, given)
@@ -36,9 +36,10 @@ def already_there(stored: Sequence[str], given: Sequence[str], *, whole_repeats:
 
 
 def in_like_company(stored: Sequence[str], given: Sequence[str]) -> dict[int, int]:
-    """The messages of a history that the session has beside the same neighbour, or that open both.
+    """A looser match: map the positions of messages that are stored next to the same neighbour.
 
-    One exchange is no history, unless the session has no more.
+    A message that is the first of both lists matches too. A call of one exchange is too short to be matched,
+    unless the session is just as short.
     """
     if len(given) < 2 or (len(given) < SURE_RUN <= len(stored)):
         return {}
@@ -53,7 +54,7 @@ def in_like_company(stored: Sequence[str], given: Sequence[str]) -> dict[int, in
 
 
 def _window_with_gaps(stored: Sequence[str], given: Sequence[str]) -> dict[int, int]:
-    """The latest turns, without some that the session has at its end or near it."""
+    """Match a call that has the session's latest turns, but lacks a few at or near the end."""
     if len(given) < SURE_RUN or (at := " ".join(stored).rfind(" ".join(given[:SURE_RUN]))) < 0:
         return {}
     found = _in_order(
@@ -68,7 +69,7 @@ def _common_start(stored: Sequence[str], given: Sequence[str]) -> int:
 
 
 def _latest_run(stored: Sequence[str], given: Sequence[str]) -> tuple[int, int]:
-    """The length of the longest end of `stored` that `given` holds, and where it first does."""
+    """The length of the longest suffix of `stored` that occurs in `given`, and its first position there."""
     text, best = " ".join(given), (0, 0)
     low, high = 1, min(len(stored), len(given))
     while low <= high:
@@ -83,7 +84,7 @@ def _latest_run(stored: Sequence[str], given: Sequence[str]) -> tuple[int, int]:
 def _in_order(
     stored: Sequence[str], given: Sequence[str], places: Iterable[int], positions: Iterable[int]
 ) -> dict[int, int]:
-    """Matches `positions` to ever later `places`, up to the first that has none."""
+    """Match each of `positions` to the next of `places` with an equal mark, until one has no match."""
     found, left = {}, iter(places)
     for position in positions:
         if (place := next((at for at in left if stored[at] == given[position]), None)) is None:

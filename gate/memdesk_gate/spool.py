@@ -1,4 +1,4 @@
-"""Writes that Redis could not take, in SQLite on the local disk, in order."""
+"""The spool: writes that Redis could not take, kept in order in SQLite on the local disk."""
 
 import json
 from collections.abc import Collection, Iterator, Sequence
@@ -24,14 +24,18 @@ from memdesk_text.normalise import identify
 _PAGE_CHARS = 2_000_000
 # How long a caller's write waits for the lock before it goes to a file of its own.
 _APPEND_WAIT_SECONDS = 0.1
-# The write stays in outline, because it may replace a row, and so that the audit log tells of it.
+# This patch erases a write's content. The rest stays, because the write may replace a row, and so that the
+# audit log records it.
 _LAPSED = json.dumps({"text": "(expired)", "attributes": "", "dedupe": False, "lapsed": True})
-# In microseconds, as Moment.in_ticks reckons it.
+# SQL for what is left of an entry's TTL, in microseconds. It reckons time as Moment.in_ticks does.
 _LIFE_LEFT = "ttl * 1e6 - CASE boot WHEN :boot THEN :ticks - ticks ELSE :wall - at END"
 
 
 class SpoolEntry(NamedTuple):
-    """With no `write` it is a forget. `after` is the server's time of the scope's last forget before it."""
+    """One item read from the spool: a write, or a forget if `write` is None.
+
+    `after` is the time of the scope's last spooled forget before this entry, on the server's clock.
+    """
 
     seq: int
     scope: str
@@ -44,19 +48,19 @@ class SpoolEntry(NamedTuple):
 
     @property
     def call(self) -> str | None:
-        """That of a message."""
+        """For a message, the id of the `add` call that it came in."""
         return self.write.message.call if self.write and self.write.message else None
 
 
 class Spool:
-    """One store's entries. A home may serve several stores, and a write must reach only its own."""
+    """The spooled entries for one store. A home may serve several, and a write must reach only its own."""
 
     def __init__(self, home: Path, store: str) -> None:
         self._file = SpoolFile(home)
         self._store = store
 
     def append(self, writes: Sequence[Write]) -> int | None:
-        """Returns once they are synced to disk, with the number of the last entry if they have one yet."""
+        """Sync the writes to disk, and return the last one's number, or None if they went to a side file."""
         entries = [
             Fields(
                 self._store,
@@ -78,7 +82,7 @@ class Spool:
             return None
 
     def first(self, limit: int, wait: float = STUCK_SECONDS) -> list[SpoolEntry]:
-        """About `limit` entries. If the first is a message, they are all those of its call, and no others."""
+        """The oldest entries, about `limit` of them. If the first is a message, exactly those of its call."""
         if not self._file.exists():
             return []
         query = f"""
@@ -101,15 +105,18 @@ class Spool:
         return entries
 
     def unnumbered(self) -> Iterator[list[SpoolEntry]]:
-        """The writes that wait outside the database. Each list is removed when the next is asked for."""
+        """Yield the writes of each side file. A file is deleted when the caller asks for the next."""
         for path, entries in self._file.waiting():
             if entries[0].store == self._store:
                 yield [_entry(fields, 0, 0) for fields in entries]
                 path.unlink(missing_ok=True)
 
     def settle_time(self, forget: SpoolEntry, time: float) -> float | None:
-        """Fix when a forget was made, on the server's clock, so that every replay of it and of the writes
-        after it agrees. None if it has been replayed meanwhile."""
+        """Record a forget's time on the server's clock, unless one is recorded already, and return it.
+
+        Every replay of the forget, and of the writes after it, then agrees on that time. Returns None if the
+        forget has been replayed meanwhile.
+        """
         with self._file.transaction() as db:
             query = "INSERT OR IGNORE INTO forgets SELECT seq, store, scope, ? FROM entries WHERE seq = ?"
             db.execute(query, (time, forget.seq))
@@ -125,7 +132,7 @@ class Spool:
         return self._number("SELECT max(seq) FROM entries WHERE store = ?", (self._store,), wait)
 
     def count(self, scope: str = "") -> int:
-        """The writes of one scope, or of all. Those in a database that stays locked cannot be counted."""
+        """Count the writes of one scope, or of all. If the database stays locked, only side files count."""
         query = "SELECT count(write) FROM entries WHERE store = ? AND ? IN (scope, '')"
         try:
             return self._number(query, (self._store, scope), STUCK_SECONDS)
@@ -158,7 +165,8 @@ class Spool:
         """Erase a spooled write and its spooled copies, and return their ids.
 
         Each leaves a forget in its place, since a write that timed out may have been stored after all. A
-        message stays in outline too, so that its history is recognised and does not bring it back.
+        message also keeps its entry, without the text, so that a history that is sent again does not bring it
+        back.
         """
         if not self._file.exists():
             return []
@@ -171,7 +179,8 @@ class Spool:
             now = Moment.at(clock.ticks())
             query = f"SELECT seq, id, fp, json_extract(write, '$.created') FROM entries WHERE {to_erase}"
             found = db.execute(f"{query} ORDER BY seq", names).fetchall()
-            # By number: a DELETE with that condition may lose the named row before it looks for the copies.
+            # Entries are deleted by number. One DELETE with that condition might remove the named row before
+            # it has looked for the copies.
             for seq, *_ in found:
                 db.execute(
                     "DELETE FROM entries WHERE seq = ? AND json_extract(write, '$.message') IS NULL", (seq,)
@@ -210,7 +219,7 @@ class Spool:
 
 
 def _spooled_print(write: Write) -> str:
-    """Entries with the same one are forgotten together."""
+    """The write's fingerprint, if it has one. Entries with the same fingerprint are forgotten together."""
     return identify(write.text)[0] if write.dedupe else ""
 
 

@@ -16,7 +16,7 @@ from memdesk_gate.background import fork_guard
 from memdesk_store import clock
 from memdesk_store.errors import FormatError, SpoolError
 
-# What takes a spool from each format to the next. AUTOINCREMENT never reuses a number.
+# Each script takes a spool from one format to the next. AUTOINCREMENT never reuses a number.
 _MIGRATIONS = (
     """
     CREATE TABLE entries (
@@ -44,7 +44,7 @@ INSERT = f"INSERT INTO entries ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 # A process that has kept the lock for this long is taken to be suspended, and is not waited for again.
 STUCK_SECONDS = 2
 _SHORTEST_WAIT_SECONDS = 0.01
-# More than the journal takes to remove the largest page of entries.
+# The disk space that is left free. It is more than SQLite's journal needs to remove a page of entries.
 _RESERVE_BYTES = 16 * 2**20
 _ABANDONED_SECONDS = 600
 
@@ -68,14 +68,16 @@ class Fields(NamedTuple):
 
 
 class SpoolBusyError(SpoolError):
-    """Another process has the lock."""
+    """Another process has the spool's lock."""
 
 
 class SpoolStuckError(SpoolBusyError):
-    """It has had it for so long that it must be suspended."""
+    """Another process has had the spool's lock for so long that it must be suspended."""
 
 
 class SpoolFile:
+    """The SQLite database of a home's spool, with its lock files and its side files of waiting entries."""
+
     def __init__(self, home: Path) -> None:
         self._home, self._path = home, home / "spool.sqlite3"
         self._refused_since = self._refused_last = -float("inf")
@@ -89,8 +91,9 @@ class SpoolFile:
     ) -> Iterator[sqlite3.Connection]:
         """One transaction on a connection of its own, which makes it safe across threads and forks.
 
-        One that `appends` must come after the waiting entries. Any other goes on if they cannot be taken
-        in, as it may be the replay that makes room for them.
+        It first moves the entries of the side files into the database. If that fails, a transaction that
+        `appends` fails too, as its entries must come after them. Any other goes on, as it may be the replay
+        that makes room for them.
         """
         with self._explained(), ExitStack() as stack:
             self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -108,10 +111,10 @@ class SpoolFile:
                 yield db
 
     def insert(self, db: sqlite3.Connection, entries: Sequence[Fields]) -> int:
-        """Returns the number of the last.
+        """Insert entries and return the number of the last, unless that would leave the disk too full.
 
-        Removing entries needs room for a journal of them, so a spool that filled its disk would never
-        be replayed. No journal is much larger than its database.
+        Removing entries needs room for a journal of them, so a spool that filled its disk would never be
+        replayed. No journal is much larger than its database.
         """
         old_size = self._path.stat().st_size
         db.executemany(INSERT, entries)
@@ -124,7 +127,10 @@ class SpoolFile:
         return int(db.execute("SELECT last_insert_rowid()").fetchone()[0])
 
     def leave_waiting(self, entries: Sequence[Fields]) -> None:
-        """Sync entries to a file of their own, which needs no lock. The next transaction takes them in."""
+        """Sync entries to a side file, which needs no lock.
+
+        The next transaction moves them to the database.
+        """
         draft = self._home / f"spool.{clock.ticks():020d}-{os.urandom(4).hex()}.part"
         with self._explained(), ExitStack() as stack:
             stack.callback(draft.unlink, missing_ok=True)
@@ -146,7 +152,7 @@ class SpoolFile:
 
     @contextmanager
     def turn(self) -> Iterator[bool]:
-        """Whether no other process is replaying. Two at once would do no harm, but slow every producer."""
+        """Yield whether no other process is replaying. Two at once would be safe, but slow every producer."""
         with ExitStack() as stack:
             try:
                 alone = _try_lock(stack, self._lock_file(stack, ".replay"))
@@ -155,7 +161,7 @@ class SpoolFile:
             yield alone
 
     def _lock(self, stack: ExitStack, wait: float) -> None:
-        """SQLite's own lock is polled with growing sleeps, which starves a writer among many."""
+        """Take the lock file. SQLite's own lock is polled with growing sleeps, which can starve a writer."""
         lock, began = self._lock_file(stack, ".lock"), monotonic()
         while not _try_lock(stack, lock):
             now = monotonic()
@@ -184,13 +190,16 @@ class SpoolFile:
             )
 
     def _take_in_waiting(self, db: sqlite3.Connection) -> None:
-        """A crash between the two steps enters a write twice, which its id makes harmless."""
+        """Move the side files' entries into the database.
+
+        A crash before a file is deleted enters its writes twice, which their ids make harmless.
+        """
         if waiting := list(self.waiting()):
             with db:
                 self.insert(db, [entry for _, entries in waiting for entry in entries])
             for path, _ in waiting:
                 path.unlink(missing_ok=True)
-        # Its writer was killed before it could give a receipt.
+        # An old `.part` file was left by a writer that was killed before it could give a receipt.
         for draft in self._side_files(".part"):
             with suppress(FileNotFoundError):
                 if draft.stat().st_mtime < time() - _ABANDONED_SECONDS:

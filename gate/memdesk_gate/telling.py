@@ -1,4 +1,7 @@
-"""Which rows would still tell a fact after a forget: equal and longer ones, earlier versions and messages."""
+"""Finds the rows that would still state a fact after it is forgotten.
+
+They are equal and longer rows, its earlier versions, and the messages that it was drawn from.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,9 +17,9 @@ _PAGE = 100
 
 
 def still_telling(store: Store, scope: ScopeKeys, found: Reach, erased: set[str]) -> list[ToErase]:
-    """Each with the rows that say the same as it does, but not the shorter rows that it has absorbed.
+    """List those rows, each with the rows that say the same, but not the shorter rows that it has absorbed.
 
-    `erased` holds the ids of the rows that the forget reaches by itself.
+    `erased` holds the ids of the rows that the forget erases anyway.
     """
     versions = rows.read(store, scope, rows.earlier_versions(store, scope, list(erased)), text=False)
     waiting = {
@@ -42,7 +45,10 @@ def still_telling(store: Store, scope: ScopeKeys, found: Reach, erased: set[str]
 
 
 def _in_conversation(store: Store, scope: ScopeKeys, erased: list[str], versions: list[Stored]) -> set[str]:
-    """The messages that these rows and their earlier versions came from, and facts that also cite others."""
+    """The ids of the messages that these rows and their earlier versions were drawn from.
+
+    It adds the facts that cite an erased message but survive, because they also cite another.
+    """
     if not conversations.has_citations(store, scope):
         return set()
     earlier = rows.read_heads(store, scope, [row.id for row in versions if row.superseded])
@@ -60,7 +66,8 @@ def _holding(store: Store, scope: ScopeKeys, equals: Iterable[Stored], erased: s
     for head in {head.fp or head.id: head for head in equals}.values():
         wanted = normalise(head.text)
         ids = [id for id in may_hold(store, scope, (head.text, wanted)) if id not in erased]
-        # A judge can merge a text into a longer one of which it is a clause, and a revert leaves a ban.
+        # A judge can merge a text into a longer one of which it is a clause. If that was reverted, the ban is
+        # the only sign that the longer text states it.
         parted = {ban.partition("\n")[2] for ban in store.starting(scope["bans"], f"{head.fp}\n")}
         for start in range(0, len(ids), _PAGE):
             for row in rows.read(store, scope, ids[start : start + _PAGE]):

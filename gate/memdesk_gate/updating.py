@@ -19,7 +19,7 @@ from memdesk_store.store import Store
 from memdesk_store.validation import FailFastModel
 from memdesk_store.writes import StaleError
 
-# Each try but the last lost to another update, which therefore went through.
+# An update is tried again only if another update of the row succeeded first.
 _TRIES = 50
 
 
@@ -52,14 +52,15 @@ def update(
     retagging: Retagging,
     expected: object,
 ) -> str:
-    """`changes` are fields of a `Record`. Returns the id of the row that has them now."""
+    """Apply `changes`, which are fields of a `Record`, and return the id of the row that has them now."""
     if retagging and "tags" in changes:
         raise InvalidInputError("tags: cannot be used with add_tags or remove_tags")
     seen = _expectations(expected)
     checked = Record(**{"text": "-"} | dict(changes))
     changes = {name: getattr(checked, name) for name in changes}
     keys = scope_keys(scope)
-    # The row, or one that replaces it, may be in the spool, which a server that takes no writes leaves there.
+    # The row, or one that replaces it, may still be in the spool. If the server takes no writes, this raises
+    # instead of going on without them.
     intake.catch_up()
     for _ in range(_TRIES):
         row = current(store, keys, id)
@@ -96,7 +97,7 @@ def _tags(name: str, tags: object) -> tuple[str, ...]:
 
 
 class _Expected(FailFastModel):
-    """A group may have more tags than one write, so they are not checked as a `Record`'s."""
+    """The `expected` argument of an update. A group may exceed a `Record`'s limit on tags, so none is set."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -133,7 +134,7 @@ def _edit(
         kept["tags"] = retagging.applied_to(kept.get("tags", ()))
     record = Record(text="-", **kept | dict(changes))
     after = record.attributes(Origin(*map(stored.get, Origin._fields)))
-    # A tag is noted only where another row of the group could contradict this one.
+    # An added or removed tag is recorded as overruling only if another row of the group could contradict it.
     beneath = {tag for each in row.group()[1:] for tag in each.own_tags}
     single = [*beneath.intersection(retagging.removed), *(retagging.added if row.root_id != row.id else ())]
     done = edits.set_attributes(
@@ -154,7 +155,7 @@ def _replace(
         "metadata": row.attributes.get("metadata"),
         "dedupe": bool(row.fp),
         "ttl": _life_left(store, keys, tops[0]),
-        # What has yet to begin does not begin sooner for being reworded.
+        # A fact that starts to hold in the future keeps that date when it is reworded.
         "valid_from": from_micros(row.valid_from) if row.valid_from > to_micros(datetime.now(UTC)) else None,
     }
     record = Record(replaces=row.id, **inherited | dict(changes))
@@ -168,7 +169,7 @@ def _replace(
 
 
 def _life_left(store: Store, scope: ScopeKeys, top: Stored) -> float | None:
-    """In seconds. A fact lasts as long as the longest-lived of its writes."""
+    """The seconds until the last of a fact's writes expires, or None if one of them never does."""
     equals = top.equivalents()
     if any("expires" not in row.state for row in equals):
         return None

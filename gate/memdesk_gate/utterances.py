@@ -1,4 +1,4 @@
-"""What people said, read from the messages of any framework. Pure."""
+"""Reads what the user and the assistant said from the messages of any framework. It does no I/O."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -48,6 +48,8 @@ _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 
 
 class Utterance(NamedTuple):
+    """One message of the user or the assistant, reduced to what memdesk stores."""
+
     role: Role
     speaker: str | None
     text: str
@@ -55,7 +57,7 @@ class Utterance(NamedTuple):
 
 
 def utterances(messages: object) -> list[Utterance]:
-    """The user's and the assistant's messages that have text. One string is the user's."""
+    """The user's and the assistant's messages that have text. A single string is a message of the user."""
     if isinstance(messages, str):
         return [Utterance("user", None, limits.check_text("messages", messages, limits.MAX_TEXT_BYTES), None)]
     if isinstance(messages, Mapping) or hasattr(messages, "content") or hasattr(messages, "type"):
@@ -103,7 +105,7 @@ def _read(message: object) -> Utterance | None:
 
 
 def _text(content: object) -> str:
-    """Its text parts, a line apart. Images, thinking, tool calls and their results are left out."""
+    """Join the content's text parts with newlines. Images, thinking and tool traffic are left out."""
     if content is None or isinstance(content, str):
         return content or ""
     if not isinstance(content, list | tuple):
