@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 REVIEW_QUEUE = "memdesk.review"
 TIDY_QUEUE = "memdesk.tidy"
-# As an app's `backend_cls` it outranks CELERY_RESULT_BACKEND, which a setting does not.
+# Set as an app's `backend_cls`, this overrides CELERY_RESULT_BACKEND. As a setting it would not.
 NO_BACKEND = "disabled"
 
 
 def broker_url(settings: Settings) -> str:
-    """The broker, by default the store itself. A URL in redis-py's dialect is put into Celery's."""
+    """The broker's URL, by default the store's. A URL in redis-py's syntax is translated into Celery's."""
     url = settings.broker_url or settings.url or EmbeddedStore(settings).url
     if group := _sentinels(settings):
         return ";".join(f"sentinel://{urls.userinfo(*group.login)}{host}/{group.db}" for host in group.hosts)
@@ -31,7 +31,7 @@ def broker_url(settings: Settings) -> str:
     login, _, host = parts.netloc.rpartition("@")
     if not login and "password" in options:
         login = urls.userinfo(options.get("username", ""), options["password"]).removesuffix("@")
-    netloc = f"{login.replace(';', '%3B')}@{host}" if login else host  # To Celery, a semicolon parts URLs.
+    netloc = f"{login.replace(';', '%3B')}@{host}" if login else host  # Celery splits URLs at a semicolon.
     if parts.scheme == "unix":
         database = f"?virtual_host={options['db']}" if "db" in options else ""
         return f"redis+socket://{netloc}{parts.path}{database}"

@@ -18,7 +18,7 @@ MAX_CANDIDATES = 200
 _BY_VECTORS, _RECENT = 20, 20
 _BY_TERMS = MAX_CANDIDATES - _BY_VECTORS - _RECENT
 _SUBJECT_LIKENESS = 0.15
-# The text that is read for one row's candidates, and for those of a whole batch.
+# The most text that is read for one row's candidates, and for those of a whole batch.
 _ROW_BYTES, _BATCH_BYTES = 2 * 2**20, 4 * 2**20
 
 
@@ -43,9 +43,10 @@ class Subject:
 
 
 class Candidate(NamedTuple):
-    """`cosine` is None unless the row is among the nearest by its vector.
+    """A row to compare another row with. `cosine` is None unless it is among the nearest by its vector.
 
-    The one that is most alike by its rare words may have the `same_subject`, however far its meaning is.
+    `same_subject` marks the one that shares the most rare words. It may be about the same thing even if its
+    vector is far off.
     """
 
     row: Subject
@@ -54,7 +55,7 @@ class Candidate(NamedTuple):
 
 
 def subjects(store: Store, scope: ScopeKeys, ids: Sequence[str]) -> dict[str, Subject]:
-    """Those of the rows that can take part in a merge."""
+    """Read these rows, keeping only those that can take part in a merge."""
     return {row.id: Subject.of(row) for row in rows.read(store, scope, ids) if row.active and row.fp}
 
 
@@ -65,11 +66,11 @@ def shortlists(
     vectors: Vectors | None = None,
     queued: bool = False,
 ) -> list[list[Candidate]]:
-    """For each row, likeliest first, the earlier rows that are like it and those just before it.
+    """List each row's candidates, likeliest first: the earlier rows that are like it or just before it.
 
-    Only earlier rows are looked at, so that a pair is compared once, when its newer row has its turn. But a
-    `queued` row that has changed its place was not active when later rows had theirs, so it gets those too.
-    If the candidates are too large to read together, only the first rows get a list.
+    Only earlier rows are looked at, so that a pair is compared once, when its newer row is examined. But a
+    `queued` row that has become active again was missed by the later rows, so it gets those too. If the
+    candidates are too large to read together, only the first rows get a list.
     """
     from memdesk_recall import similar  # It loads NumPy, which a producer never needs.
 
@@ -104,7 +105,10 @@ def shortlists(
 
 
 def _within_budget(store: Store, scope: ScopeKeys, found: list[list[str]]) -> list[list[str]]:
-    """Any one text fits, so a row's likeliest candidate is always kept, and so is the first row's list."""
+    """Cut the lists down to the limits on bytes.
+
+    Any single text fits, so a row's likeliest candidate is always kept, and so is the first row's list.
+    """
     named = list({id for ids in found for id in ids})
     sizes = dict(zip(named, work.sizes(store, scope, named), strict=True))
     lists: list[list[str]] = []

@@ -16,12 +16,16 @@ from memdesk_workers.judge.checked import CheckedJudge
 from memdesk_workers.turn import Turn
 
 _BATCH_BYTES = 256 * 1024
-# Rows that the judge has answered for are settled for this long even after the turn, or its work is wasted.
+# Rows that the judge has answered for may be settled for this long after its answer, even if the turn is
+# over, so that its work is not wasted.
 _SETTLING_SECONDS = 0.5
 
 
 class Examined(NamedTuple):
-    """The first `rows` were settled. `judged` if there is a judge and it answered all that it was asked."""
+    """The result of one batch. `rows` counts the rows that were settled, from the first on.
+
+    `judged` means that there is a judge, and that it answered all that it was asked.
+    """
 
     rows: int
     merges: list[MadeMerge]
@@ -31,7 +35,10 @@ class Examined(NamedTuple):
 
 @dataclass
 class DryRun:
-    """What a dry run would have merged so far, which the store does not show."""
+    """The merges that a dry run would have made so far, which the store does not show.
+
+    `gone` has the ids of the merged rows, and `beneath` has the merges by their survivor's id.
+    """
 
     gone: set[str] = field(default_factory=set)
     beneath: dict[str, list[MadeMerge]] = field(default_factory=dict)
@@ -48,9 +55,9 @@ def examine(
     turn: Turn | None = None,
     stop_if_judge_fails: bool = False,
 ) -> Examined:
-    """Settles as many of the rows as fit in memory and in the turn, and at least one unless the judge fails.
+    """Settle as many of the rows as fit in memory and in the turn, and at least one unless the judge fails.
 
-    With a `rehearsal` this is a dry run.
+    With a `dry_run_state`, the verdicts are recorded there and not applied.
     """
     # The tokeniser takes a while to build, and a producer never needs it.
     from memdesk_workers.judge.comparisons import Comparisons, TextPair
@@ -65,7 +72,7 @@ def examine(
     comparisons = Comparisons(judge, thorough=bool(run_id))
 
     def ask(ahead: Sequence[str]) -> int:
-        """One call to the judge for as many of these rows as the turn allows. Returns how many."""
+        """Ask the judge once, for as many of these rows as the turn allows. Returns how many that was."""
         pairs: list[TextPair] = []
         count, allowed = 0, turn.pairs()
         for id in ahead:
@@ -113,7 +120,8 @@ def examine(
         verdict = Verdict(id)
         if id in batch and id not in so_far.gone:
             others = [c for c in candidates[id] if c.row.id not in so_far.gone]
-            # Review leaves a large group to the tidy if the judge is slow. The tidy can leave it to no one.
+            # If the judge is slow, review leaves a large group to the tidy. The tidy is the last stage, so it
+            # takes as long as it needs.
             verdict = decide(batch[id], others, group, comparisons, (Turn() if run_id else turn).affords)
         if stop_if_judge_fails and not comparisons.complete:
             break

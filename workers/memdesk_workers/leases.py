@@ -12,7 +12,7 @@ from memdesk_store.errors import MemdeskError
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
 
-# Long enough to download a model. After it, the work is taken to have hung, and the lease runs out.
+# Renewal stops after this long, which is enough to download a model. The work is then taken to have hung.
 _LONGEST_SECONDS = 1_800
 _SHORTEST_PAUSE_SECONDS = 0.01
 # A scope waits no longer than this for the turn of a worker that has died.
@@ -38,9 +38,10 @@ def renewing(renew: Callable[[], object], lease_seconds: float) -> Iterator[None
 
 
 def in_turn(store: Store, scope: ScopeKeys, job: str, lease_seconds: float, run: Callable[[], bool]) -> bool:
-    """Call `run`, which says whether it left work, unless another task is doing this job in the scope.
+    """Call `run` while holding the scope's turn for `job`. If another task holds it, ask that for one more.
 
-    Returns whether the caller must send the scope's next message. Nobody else does while it has the turn.
+    `run` returns whether work is left. The result is whether the caller must send the scope's next task, as
+    nobody else sends one while the turn is held.
     """
     mark, lease = os.urandom(8).hex(), min(lease_seconds, _TURN_LEASE_SECONDS)
     if not work.begin_turn(store, scope, job, mark, lease):

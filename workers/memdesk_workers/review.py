@@ -13,7 +13,8 @@ from memdesk_workers.judge.checked import CheckedJudge
 from memdesk_workers.leases import renewing
 from memdesk_workers.turn import Turn
 
-# Review embeds this many waiting rows itself. Behind more it goes by words, and the tidy makes that good.
+# Review embeds up to this many waiting rows itself. With a larger backlog those rows are matched by words
+# alone, and the tidy later finds what that missed.
 _MAX_TO_EMBED = 200
 
 

@@ -12,12 +12,15 @@ from memdesk_store.store import Store
 
 logger = logging.getLogger("memdesk.workers")
 
-# A sweep erases for about this long in one scope, and in all together. The rest is left to their reviews.
+# A sweep erases for about this long in one scope, and in all scopes together. Review erases the rest.
 _SCOPE_SECONDS, _SWEEP_SECONDS = 0.05, 1
 
 
 def sweep_due(store: Store, settings: Settings) -> list[ScopeKeys]:
-    """The scopes to wake. Their ended TTLs are erased here, so that expiry waits for no judge."""
+    """Return the scopes to wake.
+
+    Their expired rows are erased here, so that expiry never waits for a judge.
+    """
     work.leave_heartbeats(store, [work.SWEEP])
     put_off = min(settings.lease_seconds, 3 * settings.sweep_seconds)
     scopes = [ScopeKeys(digest) for digest in work.take_due(store, "due", put_off)]
@@ -33,16 +36,16 @@ def sweep_due(store: Store, settings: Settings) -> list[ScopeKeys]:
 
 
 def latest_night(now: datetime, at: time, zone: ZoneInfo) -> datetime:
-    """The last scheduled time that is not after `now`. Each local day has one, whatever the clocks do."""
+    """The tidy's last scheduled time up to `now`. Each local day has one, even when the clocks change."""
     today = now.astimezone(zone).date()
     nights = (datetime.combine(today - timedelta(days=back), at, zone) for back in range(3))
     return next(night for night in nights if night.timestamp() <= now.timestamp())
 
 
 def begin_night_if_due(store: Store, settings: Settings, now: datetime | None = None) -> str:
-    """Mark every scope for a tidy if a night has come since the last, and return that night's run id.
+    """Mark every scope for a tidy if its scheduled time has come again, and return that night's run id.
 
-    The last night is kept in Redis, so a night that no process was there for is caught up.
+    The last night is kept in Redis, so a tidy that was missed while no worker ran is caught up.
     """
     night = latest_night(now or datetime.now(UTC), settings.tidy_at, settings.timezone)
     last = work.last_night(store)

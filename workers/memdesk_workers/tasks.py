@@ -42,7 +42,7 @@ T = TypeVar("T")
 
 
 def _ends_quietly(task: Callable[P, T]) -> Callable[P, T | None]:
-    """In an outage or at the time limit, pending work stays in the store for the next sweep.
+    """In an outage or at its time limit, the task only logs a warning. The next sweep finds its work.
 
     Failing could also stop the worker for good. A traceback is so large that it crosses the pipe from the
     pool child in parts, and if Celery loses the broker between two of them, it waits for the child for ever.
@@ -69,7 +69,7 @@ def review(scope: str, mark: str = "") -> int:
         settled, more = review_scope(store(), settings(), keys, _TURN_SECONDS, vectors(), judge())
         return more
 
-    # The mark goes first, so that a write which this turn may miss asks for another.
+    # The wake-up's mark is cleared first, so that a write which this turn may miss sends a new wake-up.
     if take_wake_up(store(), keys, mark) and in_turn(
         store(), keys, "reviewing", settings().lease_seconds, run
     ):
@@ -113,9 +113,9 @@ def _in_tidy_queue() -> int:
 
 
 def _queue_embedding(scope: ScopeKeys) -> None:
-    """If the message is lost, the next write or the nightly tidy makes it good.
+    """Send a task to embed the scope's new rows. If it is lost, the next write or the nightly tidy recovers.
 
-    While the model rests none is sent, and a sweep comes back to the scope when the rest is over.
+    While the model is paused after a failure, none is sent, and a sweep comes back when the pause is over.
     """
     model = vectors()
     if not model or not model.backlog(store(), scope):

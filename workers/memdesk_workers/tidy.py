@@ -34,7 +34,7 @@ def tidy_for(
     vectors: Vectors | None = None,
     judge: CheckedJudge | None = None,
 ) -> bool:
-    """A worker's share of the nightly tidy. Returns whether there is more to do."""
+    """Work on a scope's nightly tidy for about `seconds`, and return whether there is more to do."""
     turn = Turn(seconds)
     for _ in _batches(store, settings, scope, run_id, False, vectors, judge, turn):
         if not turn.has_room:
@@ -52,7 +52,7 @@ def tidy(
     vectors: Vectors | None = None,
     judge: CheckedJudge | None = None,
 ) -> TidyReport:
-    # Whoever asks for a tidy may just have mended the model.
+    # The caller may just have fixed a failing model, so any pause after a failure ends now.
     for outage in (model.outage for model in (vectors, judge) if model):
         outage.end_rest()
     keys = scope_keys(scope)
@@ -116,7 +116,7 @@ def _note(vectors: Vectors | None, judge: CheckedJudge | None) -> str | None:
 
 
 def models_key(vectors: Vectors | None, judge: CheckedJudge | None) -> str:
-    """What the judged cursor is kept under: another judge, or a better shortlist, may find more."""
+    """The name of these models' cursor. Other models start afresh, as they may find more duplicates."""
     return digest(f"{judge.name}\n{vectors.name if vectors else ''}") if judge else ""
 
 
@@ -130,13 +130,13 @@ def _batches(
     judge: CheckedJudge | None,
     turn: Turn,
 ) -> Iterator[Examined]:
-    """The cursors move after each batch, so a tidy that is cut short goes on from there.
+    """Tidy the scope, yielding after each step. The cursors move with each batch, so it can be resumed.
 
-    One cursor is for the rules. The other passes only rows that the models have seen, so those that
-    came before a model was installed, or while it was down, are still judged.
+    One cursor is for the rules. The other passes only rows that the models have seen, so those that came
+    before a model was installed, or while it was down, are still judged.
 
-    A batch is noted in the store before it is begun. If it ends the process or fails the judge, its rows
-    are taken one at a time, and one that uses up its attempts becomes a dead letter.
+    A batch is noted in the store before it is begun. If it crashes the process or makes the judge fail, its
+    rows are taken one at a time, and one that uses up its attempts becomes a dead letter.
     """
     models, lease = models_key(vectors, judge), settings.lease_seconds
     born, tidied, judged, latest = work.cursor(store, scope, models)
@@ -151,7 +151,8 @@ def _batches(
         return renewing(lambda: advance(0, lease), lease)
 
     def unless_judge_is_down(batch: Unfinished) -> Unfinished:
-        # This comes before the next attempt is counted, so a judge that dies on any pair costs no row.
+        # This is checked before the next attempt is counted, so that a judge which fails on every pair turns
+        # no row into a dead letter.
         with claimed():
             if not (judge and batch.attempts) or judge.answers_control():
                 return batch
@@ -199,7 +200,8 @@ def _batches(
             if alone and after < begun.last:
                 suspect = Unfinished(after + 1, begun.last)
             advance(after, lease, models if whole else "", suspect)
-        # With no time left, the next turn asks. The task's time limit may be what failed the judge.
+        # With no time left, checking the judge is left to the next turn, as the task's time limit may be what
+        # made it fail.
         if failed and turn.left and not (suspect := unless_judge_is_down(suspect)).last:
             whole = False
         yield found

@@ -9,14 +9,17 @@ BATCH = 50
 # Each turn measures the judge afresh, since its pace depends on the scope's texts and on the moment.
 # The first call has this many pairs at most, and the next at most this many times as many.
 _FIRST_PAIRS, _GROWTH = 3, 8
-# A batch is planned to take this share of the time left, since rows differ.
+# A batch is planned to take only this share of the time left, since some rows take longer than others.
 _PLANNED = 0.75
 # A row that has been begun may keep the judge for this long after the turn.
 _OVERRUN_SECONDS = 2.5
 
 
 class Turn:
-    """Without `seconds` it never ends, and every batch is as large as it may be."""
+    """The time that a task may spend on one scope, which decides the size of its batches.
+
+    Without `seconds` it never ends, and every batch is as large as it may be.
+    """
 
     def __init__(self, seconds: float = inf) -> None:
         self._endless = seconds == inf
@@ -35,11 +38,14 @@ class Turn:
 
     @property
     def has_room(self) -> bool:
-        """Whether a batch like the last would end in time. One that is cut short wastes its shortlists."""
+        """Whether a batch like the last would end in time.
+
+        One that is cut short wastes its candidate search.
+        """
         return self.left > self._last_batch_seconds
 
     def rows(self, judge: CheckedJudge | None) -> int:
-        """How many rows to take. It only saves work: the clock is what ends a turn."""
+        """How many rows to take in the next batch. It is only an estimate: the clock is what ends a turn."""
         if self._endless or not judge or not judge.seconds_a_row:
             return BATCH
         return min(_FIRST_PAIRS + int(_PLANNED * self.left / judge.seconds_a_row), BATCH)

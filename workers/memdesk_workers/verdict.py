@@ -10,20 +10,25 @@ from memdesk_store.verdicts import PlannedMerge, PlannedProposal, Verdict
 from memdesk_workers.candidates import Candidate, Subject
 from memdesk_workers.judge.comparisons import Comparisons, Outcome, TextPair
 
-# Rules read the likeliest few candidates, and the judge, which is a thousand times slower, fewer still.
+# How many of a row's likeliest candidates are considered, and how many of those the tidy and review put to
+# the judge, which is a thousand times slower than the rules.
 _READ, _TIDY_JUDGED, _REVIEW_JUDGED = 8, 2, 1
 # The least cosine of a pair for the judge. Review wants a quick answer about likely rewordings. The tidy
 # also looks for changed facts, which share few words. Without vectors the gate's similarity stands in.
 _REVIEW_COSINE, _TIDY_COSINE = 0.85, 0.3
 _REVIEW_SIMILARITY, _TIDY_SIMILARITY = 0.45, 0.3
-# With no judge, a pair that no veto parts is proposed from this similarity.
+# With no judge, a pair that is at least this similar is proposed as a merge, unless a veto applies.
 PROPOSAL_SCORE = 0.9
-# Each test of a pair parses all of the longer text. One kind of test stops at this many characters a row.
+# Each test of a pair parses all of the longer text. So for one row, each kind of test stops after this many
+# characters.
 _PARSED_CHARS = 2 * 2**20
 
 
 class Group(NamedTuple):
-    """The distinct texts under a row, its own among them; and those of them that say all that it does."""
+    """A row's group. `heads` has a row for each distinct text, the row itself among them.
+
+    `equals` has those that say all that the row does, leaving out the shorter ones that it only contains.
+    """
 
     heads: Sequence[Subject]
     equals: Sequence[Subject]
@@ -33,10 +38,12 @@ Groups = Callable[[Subject], Group]
 
 
 class _NoTime(Exception):
-    """The judge would take too long over a pair's groups."""
+    """The judge would take too long to compare the texts of two groups."""
 
 
 class Nominee(NamedTuple):
+    """A candidate that is close enough to be compared. `for_judge` is whether the judge is asked about it."""
+
     other: Subject
     pair: TextPair
     for_judge: bool
@@ -76,7 +83,10 @@ def decide(
     comparisons: Comparisons,
     affords: Callable[[int], bool],
 ) -> Verdict:
-    """Two groups stay apart unless the caller `affords` the judge the pairs that they need."""
+    """Decide on a row's merges and proposals.
+
+    Merging two groups needs more pairs judged. They stay apart unless `affords` allows that many pairs.
+    """
     verdict = Verdict(row.id, _by_rules(row, [c.row for c in candidates if c.row.fp != row.fp], groups))
     ruled = {id for merge in verdict.merges for id in (merge.row, merge.survivor)}
     nominees = [
@@ -88,7 +98,8 @@ def decide(
         older, newer = sorted((row, other), key=lambda subject: subject.seq)
         action, reason, score = found = comparisons.outcome_so_far(pair)
         if action in ("merge", "contain"):
-            # Each plan is checked against the groups as they are now, so the row gathers only one.
+            # A plan is checked only against the groups as they are now, so the judge may not add to a row
+            # that already absorbs another in this verdict.
             if any(merge.survivor == row.id for merge in verdict.merges):
                 continue
             try:
@@ -114,10 +125,10 @@ def decide(
 def _worth_asking(
     row: Subject, others: Sequence[Subject], proposals: Sequence[PlannedProposal]
 ) -> list[PlannedProposal]:
-    """One question for each row is as much as a person will read.
+    """Keep only the row's best proposal, as a person will not read more.
 
-    But in a chain of changes a row is also put to the versions just before and after it in time, or two of
-    them would pass for current.
+    If that is a replacement, those with the versions just before and just after the row in time are kept too.
+    Otherwise two versions in a chain of changes would both appear to be current.
     """
     gaps = {other.id: (other.created - row.created, other.seq - row.seq) for other in others}
 

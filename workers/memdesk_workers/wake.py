@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger("memdesk.workers")
 
 _GATHER_SECONDS = 0.2
-# With no beat to repeat a lost wake-up, its mark holds back the next for this long.
+# If a wake-up is lost and no sweep repeats it, its mark blocks the next one for this long.
 _MARK_SECONDS = 600
-# What the mark of a wake-up begins with if the end of a turn sent it.
+# The prefix of a wake-up's mark if a task sent it at the end of its turn.
 _AFTER_TURN = "next-"
 
 # A child forked while this thread imports Celery would wait for ever on the import's lock.
@@ -36,10 +36,10 @@ def wake(
     after_turn: bool = False,
     **options: Any,
 ) -> None:
-    """Ask for a review, unless that is asked already, or one is under way, which then asks when it ends.
+    """Send a review task for the scope, unless one is waiting. If one is running, it sends the next.
 
-    While workers are behind, a message for every write would fill the broker and keep sweeps, and every
-    quiet scope, waiting behind them. `again` repeats a waiting message, mark and all, in case it was lost.
+    While workers are behind, a message for every write would fill the broker and keep sweeps, and every quiet
+    scope, waiting behind them. `again` repeats a waiting message with the same mark, in case it was lost.
     """
     new = (_AFTER_TURN if after_turn else "") + os.urandom(8).hex()
     if mark := work.begin_waking(store, scope, new, _MARK_SECONDS, again):
@@ -51,12 +51,18 @@ def wake(
 
 
 def take_wake_up(store: Store, scope: ScopeKeys, mark: str) -> bool:
-    """False for a repeat that has come after the scope had its turn and joined the queue again."""
+    """Clear this wake-up's mark, and return whether its task should run.
+
+    It should not if it is a late repeat: the scope has had its turn, and is already in the queue again.
+    """
     return not (work.end_waking(store, scope, mark).startswith(_AFTER_TURN) and mark)
 
 
 class Waker:
-    """A wake-up that is lost does no harm: the sweep finds the work."""
+    """Sends a producer's tasks to the broker, most of them from a background thread.
+
+    A wake-up that is lost does no harm, because the sweep finds the work.
+    """
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
@@ -70,12 +76,15 @@ class Waker:
         self._publisher.request()
 
     def summarise(self, scope: str, desk: str) -> None:
-        """Ask for a desk's running summary, by digests. If that is lost, its next eviction asks again."""
+        """Ask for a desk's running summary.
+
+        Both arguments are digests. If it is lost, the next eviction asks.
+        """
         self._desks.add((scope, desk))
         self._publisher.request()
 
     def send(self, task: str, *digests: str) -> None:
-        """Publish at once, for work that only this message asks for."""
+        """Send a task at once, and raise if that fails. It is for work that no sweep would find."""
         try:
             app = self._app()
             with app.connection_for_write() as connection:

@@ -16,6 +16,8 @@ from memdesk_workers.extraction.remote import OpenAIExtractor
 
 
 class _Function:
+    """An extractor that calls a user's function."""
+
     def __init__(self, function: ExtractorLike) -> None:
         self.name, self._function = name_of(function), function
         if iscoroutinefunction(function):
@@ -29,7 +31,8 @@ class _Function:
             ) from None
 
     def read(self, batch: Batch) -> Reply:
-        facts = self._function(list(batch.messages), list(batch.known))  # It may change its lists.
+        # The function gets copies, as it may change the lists.
+        facts = self._function(list(batch.messages), list(batch.known))
         several = isinstance(facts, Iterable) and not isinstance(facts, str | bytes | Mapping)
         return Reply(list(islice(facts, MAX_FACTS + 1)) if several else facts)
 
@@ -42,7 +45,7 @@ def check(given: object) -> None:
 
 
 def choose(settings: Settings, given: ExtractorLike | str | None = None) -> Extractor | None:
-    """A name is `openai:MODEL`, `module:function` or `none`."""
+    """The extractor that is given or set, if any. A name is `openai:MODEL`, `module:function` or `none`."""
     if callable(given):
         return _Function(given)
     if not (name := given or settings.extractor) or name.lower() == "none":

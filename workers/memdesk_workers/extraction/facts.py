@@ -20,7 +20,10 @@ MAX_FACTS, MAX_FACT_CHARS = 200, 4_000
 
 
 def writes_of(facts: object, batch: Batch, zone: tzinfo) -> list[Write]:
-    """Raises ExtractorError if any part is malformed, so that the batch is tried again and loses no fact."""
+    """Make a write for each distinct fact of a reply.
+
+    Raises ExtractorError if any part is malformed, so that the batch is tried again and loses no fact.
+    """
     if not isinstance(facts, list | tuple):
         raise ExtractorError(f"It must answer with a list of facts, not {type(facts).__name__}.")
     if len(facts) > MAX_FACTS:
@@ -53,7 +56,7 @@ def _write(fact: object, batch: Batch, zone: tzinfo) -> Write:
         tags=list(dict.fromkeys(tag for source in sources for tag in source.tags))[: limits.MAX_TAGS],
         metadata=_metadata(sources),
         importance=DEFAULT_IMPORTANCE if importance is None else importance,
-        # What is merely said again replaces nothing.
+        # A fact that only repeats the known one does not replace it.
         replaces=replaced.id if replaced and identify(replaced.text)[0] != identify(text)[0] else None,
         created_at=max(source.created_at for source in sources),
         valid_from=_time(fact.get("valid_from"), zone),
@@ -63,7 +66,7 @@ def _write(fact: object, batch: Batch, zone: tzinfo) -> Write:
 
 
 def _sources(given: object, text: str, messages: Sequence[Row]) -> list[Row]:
-    """A fact that names none of the messages cites those that share most words with it."""
+    """The messages that a fact cites. If it names none, they are those that share most words with it."""
     given = [given] if isinstance(given, str) else given or []
     if not isinstance(given, list | tuple | set):
         raise InvalidInputError("sources: must be a list of ids")
@@ -75,7 +78,7 @@ def _sources(given: object, text: str, messages: Sequence[Row]) -> list[Row]:
 
 
 def _metadata(sources: Sequence[Row]) -> dict[str, Any]:
-    """That of the last, which cannot be over the limit as that of several together could."""
+    """The metadata of the last message that has any. That of several together might exceed the limit."""
     return next((source.metadata for source in reversed(sources) if source.metadata), {})
 
 

@@ -25,7 +25,7 @@ NO_EXTRACTOR = (
 )
 MAX_KNOWN = 30
 _QUERY_CHARS = 2_000
-# Whoever asks for an extraction is not kept waiting for more failed calls in a row than this.
+# `run` gives up after this many failed calls in a row, because its caller is waiting.
 _MOST_FAILURES = 3
 
 
@@ -48,7 +48,7 @@ class Job:
         self._note: str | None = None
 
     def take_turn(self, seconds: float) -> bool:
-        """A worker's share, which ends at a failure. Returns whether another task must follow."""
+        """Extract for about `seconds`, or until a call fails. Returns whether another task must follow."""
 
         def run() -> bool:
             stop = monotonic() + seconds
@@ -60,7 +60,10 @@ class Job:
         return in_turn(self._store, self._scope, "extracting", self._settings.lease_seconds, run)
 
     def run(self) -> Extracted:
-        """Try each waiting message once, after any worker that is at it."""
+        """Try each waiting message once.
+
+        If a worker is extracting in this scope, wait for its turn to end.
+        """
         done = False
 
         def run() -> bool:
@@ -132,7 +135,7 @@ class Job:
     def _known(self, scope: str, messages: list[Row]) -> list[Row]:
         """The facts that are most like each message and, where there is room, the latest ones.
 
-        A change often shares no word with the fact that it ends.
+        The latest are added because a change often shares no word with the fact that it replaces.
         """
         from memdesk_recall import listing, search  # They load NumPy, which a producer never needs.
 

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from openai import OpenAI
     from openai.types.chat import ChatCompletion
 
-# Of a longer message the model sees the start and the end, where a person's own words stand around a paste.
+# The model sees only the start and the end of a longer message, since that is where a person's own words are
+# when they paste a document.
 _MESSAGE_CHARS, _CONTEXT_CHARS = 16_000, 1_000
 # With these statuses the endpoint refuses the caller or the model, whatever the messages are.
 _BLAMELESS = (401, 402, 403, 404, 429, 503)
@@ -45,7 +46,10 @@ _SCHEMA = {"name": "facts", "strict": True, "schema": _object(facts={"type": "ar
 
 
 class OpenAIExtractor:
-    """The model sees short ids of this batch alone, so it can name no row that it was not shown."""
+    """An extractor that asks a chat model.
+
+    The model sees only short ids that are made for the batch, so it can name no row that it was not shown.
+    """
 
     def __init__(self, model: str, settings: Settings) -> None:
         self.name = endpoint.PREFIX + model
@@ -93,7 +97,10 @@ class OpenAIExtractor:
         return moment.astimezone(self._settings.timezone).date().isoformat()
 
     def _ask(self, content: str) -> "ChatCompletion":
-        """The queue does the retrying, so one request has the time of all of the client's."""
+        """Ask the model once.
+
+        The queue does the retrying, so this request gets the time of all the retries.
+        """
         patience = self._settings.openai_timeout_seconds * (self._settings.openai_retries + 1)
         with ExitStack() as stack:
             try:
@@ -102,7 +109,7 @@ class OpenAIExtractor:
                 raise ExtractorError(str(error), blameless=True) from None
             from openai import APIConnectionError, APIStatusError, APITimeoutError
 
-            # The client's time-out is for each read, so alone it would wait for ever on a trickle.
+            # The client's time-out applies to each read, so a reply that trickles in would never time out.
             stack.callback((pool := ThreadPoolExecutor(1)).shutdown, wait=False)
             once = client.with_options(timeout=patience, max_retries=0)
             try:
@@ -131,13 +138,13 @@ class OpenAIExtractor:
                     response_format=form, model=self._model, messages=messages
                 )
         reply = client.chat.completions.create(model=self._model, messages=messages)
-        # It was the schema that the endpoint refused, and not the messages.
+        # The request worked without the schema, so it was the schema that the endpoint refused.
         self._takes_schema = False
         return reply
 
 
 def _parsed(content: str) -> Any:
-    """Plain JSON comes first, as a fact may quote the tag that ends a model's thinking."""
+    """Parse a reply. Plain JSON is tried first, as a fact may quote the tag that ends a model's thinking."""
     with suppress(ValueError):
         return json.loads(content)
     return endpoint.json_reply(content)
@@ -146,7 +153,7 @@ def _parsed(content: str) -> Any:
 def _translated(
     facts: Sequence[Mapping[str, Any]], messages: Mapping[str, Row], known: Mapping[str, Row]
 ) -> Iterator[dict[str, object]]:
-    """With the store's ids, and without the facts that hold a key, as a model may disobey."""
+    """Replace short ids with the store's. Facts that hold a secret are dropped, as a model may disobey."""
     if not isinstance(facts, list):
         raise TypeError
     for fact in facts:
@@ -165,7 +172,7 @@ def _translated(
 
 
 def _date(given: object) -> date | None:
-    """A fact is worth keeping without it, and its text has the date as well."""
+    """Parse a date, or return None. The fact is worth keeping anyway, and its text has the date as well."""
     with suppress(ValueError):
         day = date.fromisoformat(str(given)[:10])
         return day if 1 < day.year < 9999 else None

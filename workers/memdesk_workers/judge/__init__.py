@@ -1,1 +1,1 @@
-"""Decides whether two texts say the same, or one replaces the other: a model, bound by a few vetoes."""
+"""Decides whether two texts say the same, or one replaces the other. A model judges, and rules can veto."""

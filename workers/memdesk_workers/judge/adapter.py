@@ -14,8 +14,11 @@ FEATURES = ("pooled", "mean", "last_mean")
 
 
 class Scores(NamedTuple):
-    """Log-odds that two texts say the same, that the first implies the second, and that the second, said
-    later, makes the first untrue."""
+    """The model's three log-odds for a pair of texts.
+
+    They are that the two say the same, that the first implies the second, and that the second, said later,
+    makes the first untrue.
+    """
 
     same: float
     implies: float
@@ -23,7 +26,10 @@ class Scores(NamedTuple):
 
 
 class Thresholds(NamedTuple):
-    """The score that each action needs. `unsure` asks a person about a merge."""
+    """The least score that each relation needs.
+
+    A `same` score that reaches only `unsure` is put to a person.
+    """
 
     same: float
     unsure: float
@@ -32,7 +38,10 @@ class Thresholds(NamedTuple):
 
 
 class Adapter(NamedTuple):
-    """`base` is the digest of the model that it was trained on."""
+    """The trained tensors and their thresholds.
+
+    `base` is the digest of the model that they were trained on.
+    """
 
     tensors: dict[str, Any]
     base: str
@@ -62,7 +71,7 @@ class Adapter(NamedTuple):
 
 
 def linear_layers(model: Any) -> dict[str, Any]:
-    """Those that the adapter changes."""
+    """The linear layers above the frozen ones, by name. These are the layers that the adapter changes."""
     from torch.nn import Linear
 
     top = model.base_model.encoder.layer[FROZEN_LAYERS:]
@@ -70,10 +79,10 @@ def linear_layers(model: Any) -> dict[str, Any]:
 
 
 def score(tensors: dict[str, Any], model: Any, frozen: Any, last: Any, mask: Any) -> Any:
-    """`Scores` for a batch, from the output of the last frozen layer and of the last layer.
+    """Compute `Scores` for a batch, from the output of the last frozen layer and of the last layer.
 
-    The top layers were first trained to see a contradiction in any other value. Whether both can be true
-    is better told with the help of a lower one.
+    The base model's top layers learned to treat any differing value as a contradiction. A lower layer helps
+    to tell whether both texts can be true.
     """
     pooled, *means = features(model, frozen, last, mask)
     by_means = sum(mean @ tensors[name].T for name, mean in zip(FEATURES[1:], means, strict=True))
@@ -81,6 +90,6 @@ def score(tensors: dict[str, Any], model: Any, frozen: Any, last: Any, mask: Any
 
 
 def features(model: Any, frozen: Any, last: Any, mask: Any) -> list[Any]:
-    """What the scores are linear in, in the order of `FEATURES`."""
+    """The vectors that the scores are a linear function of, in the order of `FEATURES`."""
     means = ((layer * mask[..., None]).sum(1) / mask.sum(1, keepdim=True) for layer in (frozen, last))
     return [model.pooler(last), *means]

@@ -1,4 +1,4 @@
-"""Chooses the judge, and stands between a failing one and its callers."""
+"""Chooses the judge, and shields its callers from its failures and malformed answers."""
 
 import logging
 from collections.abc import Sequence
@@ -18,6 +18,11 @@ logger = logging.getLogger("memdesk.workers")
 
 
 class CheckedJudge:
+    """A wrapper around a judge that validates its answers and catches its errors.
+
+    After a failure the judge rests: it is not asked again for a while, and only the rules merge.
+    """
+
     def __init__(self, judge: JudgeLike) -> None:
         compare: Any = getattr(judge, "compare", judge)
         if not callable(compare):
@@ -32,7 +37,10 @@ class CheckedJudge:
 
     @classmethod
     def chosen(cls, settings: Settings, given: JudgeLike | None = None) -> Self | None:
-        """With nothing given or set, the default model if the `semantic` extra is installed."""
+        """The judge that is given or set.
+
+        With neither, the default model if the `semantic` extra is there.
+        """
         if given is not None:
             return cls(given)
         if (model := settings.judge) is None:
@@ -42,7 +50,7 @@ class CheckedJudge:
         return None if model.lower() == "none" else cls(LocalJudge(model, settings.device))
 
     def compare(self, pairs: Sequence[Texts]) -> list[Judgement] | None:
-        """None if the judge fails or is resting."""
+        """The judge's answers, or None if it fails or is resting."""
         if self.outage.resting:
             return None
         try:
@@ -54,7 +62,10 @@ class CheckedJudge:
         return answers
 
     def answers_control(self) -> bool:
-        """Asks even a resting judge. If it answers, its last failure lay in the texts, and its rest ends."""
+        """Whether the judge can answer a fixed, harmless pair. It is asked even while it rests.
+
+        If it can, its last failure was caused by the texts, and its rest ends.
+        """
         try:
             self.ask([CONTROL])
         except Exception as error:  # noqa: BLE001 - a model may raise anything
@@ -66,7 +77,7 @@ class CheckedJudge:
         return True
 
     def ask(self, pairs: Sequence[Texts]) -> list[Judgement]:
-        """It raises what the judge does, and knows nothing of outages."""
+        """Ask the judge and validate its answers. Unlike `compare`, this raises, and ignores any rest."""
         answers = [_checked(answer) for answer in self._compare(list(pairs))]
         if len(answers) != len(pairs):
             raise ConfigurationError("It did not give one answer for each pair.")

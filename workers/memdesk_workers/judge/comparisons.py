@@ -1,4 +1,4 @@
-"""From two texts to an outcome: the vetoes, the judge's answer, and the rules that need no model."""
+"""Compares pairs of texts, combining the judge's answer with the vetoes and rules that need no model."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -14,12 +14,12 @@ from memdesk_workers.judge.checked import CheckedJudge
 from memdesk_workers.judge.interface import SURE, Judgement, Texts
 
 MAX_CHARS = 1_000
-# A pair that falls short of a merge is worth a person's time from here.
+# A pair that falls short of a merge is proposed to a person if it has at least this score.
 _WORTH_A_LOOK = 0.5
 
 
 class Outcome(NamedTuple):
-    """Of "contain", the longer text survives."""
+    """What to do with a pair. "contain" merges the shorter text into the longer one."""
 
     action: Literal["merge", "contain", "propose", "replace", "keep"]
     reason: str
@@ -27,7 +27,11 @@ class Outcome(NamedTuple):
 
 
 class TextPair:
-    """An earlier and a later text, less the sentences that open and close both, which hide the difference."""
+    """An earlier and a later text, prepared for comparison.
+
+    `question` is what the judge is shown. If one text is a `clause` of the other, that is both texts with the
+    longer first. Otherwise it omits the sentences that begin or end both, which would hide the difference.
+    """
 
     def __init__(self, texts: Texts, read: dict[str, Details]) -> None:
         shorter, longer = sorted(texts, key=len)
@@ -56,9 +60,10 @@ class TextPair:
 
 
 class Comparisons:
-    """One batch's pairs. The judge is asked about each at most once. `complete` until it fails.
+    """The pairs of one batch and the judge's answers, kept so that it is asked about each at most once.
 
-    A `thorough` one also asks about pairs that cannot merge, in case one replaces the other.
+    `complete` means that there is a judge and that it has not failed. If `thorough`, the judge is also asked
+    about pairs that cannot merge, in case one text replaces the other.
     """
 
     def __init__(self, judge: CheckedJudge | None, thorough: bool) -> None:

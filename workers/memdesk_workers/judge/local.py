@@ -17,8 +17,8 @@ from memdesk_workers.judge.network import DEFAULT_MODEL
 
 logger = logging.getLogger("memdesk.workers")
 
-# Untrained, a model of entailment takes many near misses for the same, and cannot tell a change from a
-# second liking. So it needs odds of 300 to 1 both ways, and proposes no replacement.
+# Without the adapter, an entailment model takes many near misses for the same, and cannot tell a changed fact
+# from a second one that also holds. So it needs odds of 300 to 1 both ways, and proposes no replacement.
 _UNTRAINED = Thresholds(same=log(300), unsure=log(10), implies=log(100), replaces=inf)
 _ALIKE_PENALTY, _LONG_PENALTY = 3, 2.3
 # The penalty for length grows between these numbers of characters.
@@ -30,7 +30,7 @@ _in_use = Lock()
 
 
 class Scorer:
-    """A model, with the adapter if that was trained on it."""
+    """A loaded model that scores pairs. The adapter is applied only if it was trained on this model."""
 
     def __init__(self, name: str, trained: Adapter, on_device: str = "cpu") -> None:
         self._device = device.usable(on_device)
@@ -45,7 +45,10 @@ class Scorer:
         self._tensors = {name: tensor.to(self._device) for name, tensor in trained.tensors.items()}
 
     def scores(self, pairs: Sequence[Texts]) -> list[Scores]:
-        """In the order given. A pair that is too long for the model gets the lowest."""
+        """Score the pairs, in the order given.
+
+        A pair that is too long for the model gets the lowest scores.
+        """
         import torch
 
         found, model = [_UNREAD] * len(pairs), self._network.model
@@ -67,7 +70,10 @@ class Scorer:
         return found
 
     def both_ways(self, pairs: Sequence[Texts], least: float) -> list[Scores]:
-        """With the lower of the two orders' scores for `same`. Most fail `least` in the first order."""
+        """Like `scores`, but `same` is the lower of its scores for the two orders of the texts.
+
+        The second order is scored only if the first reaches `least`, which most pairs do not.
+        """
         found = self.scores(pairs)
         close = [at for at, scores in enumerate(found) if scores.same >= least]
         for at, back in zip(close, self.scores([pairs[at][::-1] for at in close]), strict=True):
@@ -76,7 +82,7 @@ class Scorer:
 
 
 class LocalJudge:
-    """A model by its name on the Hugging Face Hub, or from a folder. Making one loads nothing."""
+    """A judge that runs a model from the Hugging Face Hub or a folder. The model is loaded on first use."""
 
     def __init__(self, model: str = DEFAULT_MODEL, on_device: str | None = None) -> None:
         self._device = on_device or "cpu"
@@ -110,7 +116,7 @@ def _penalty(first: str, second: str) -> float:
 
 
 def _confidence(margin: float, least: float) -> float:
-    """From `least` at the threshold towards 1, as the odds grow."""
+    """A confidence that is `least` at the threshold, and approaches 1 as the margin above it grows."""
     return max(least, 1 / (1 + (1 - least) / least * exp(-margin)))
 
 

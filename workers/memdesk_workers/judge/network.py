@@ -15,7 +15,7 @@ _BATCH_TOKENS = 768
 
 
 class Network:
-    """It is not safe to use from two threads at once."""
+    """A loaded model and its tokenizer. It is not safe to use from two threads at once."""
 
     def __init__(self, tokenizer: Any, model: Any) -> None:
         labels = {label.lower(): at for at, label in model.config.id2label.items()}
@@ -34,16 +34,19 @@ class Network:
         vocabulary.register_forward_hook(lambda _module, _tokens, vectors: vectors.float())
 
     def digest(self) -> str:
-        """Of a sample of every weight. It knows a revision by its content, so also in a folder."""
+        """A hash of a sample of every weight.
+
+        It identifies a revision by its content, even in a local folder.
+        """
         found = sha256()
         for name, weight in sorted(self.model.named_parameters()):
             found.update(name.encode() + weight.flatten()[:256].half().numpy().tobytes())
         return found.hexdigest()
 
     def batches(self, pairs: Sequence[Texts]) -> Iterator[tuple[list[int], Any]]:
-        """The places of some pairs of about one length, with the model's inputs for them.
+        """Yield batches of pairs of similar length, each as its positions in `pairs` and the model's inputs.
 
-        A pair too long for the model is left out: cut short, it might lose its difference.
+        A pair that is too long for the model is left out, since truncating it might cut off the difference.
         """
         firsts, seconds = zip(*pairs, strict=True)
         encoded = self._tokenizer(list(firsts), list(seconds), split_special_tokens=True, verbose=False)
@@ -57,10 +60,11 @@ class Network:
             yield batch, self._tokenizer.pad(chosen, return_tensors="pt")
 
     def narrow_positions(self, length: int) -> None:
-        """DeBERTa works through all 512 of its relative positions in every layer, however short the input.
+        """Limit DeBERTa to the relative positions that can occur in an input of this length.
 
-        Showing it only those that can occur gives the same answers in half to two thirds of the time. This
-        reaches into transformers, so its version is bounded and a test compares the answers.
+        Otherwise it works through all 512 in every layer. This gives the same answers in half to two thirds
+        of the time. It reaches into transformers, so that library's version is bounded and a test compares
+        the answers.
         """
         encoder = getattr(self.model.base_model, "encoder", None)
         if self.model.config.model_type != "deberta-v2" or getattr(encoder, "position_buckets", 0) <= 0:

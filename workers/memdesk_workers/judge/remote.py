@@ -28,7 +28,10 @@ _AT_ONCE = 4
 
 
 class OpenAIJudge:
-    """Each pair is a request of its own, so that what one memory says cannot sway the answer for others."""
+    """A judge that asks a chat model.
+
+    Each pair is a request of its own, so that what one memory says cannot sway the answer for others.
+    """
 
     def __init__(self, model: str, settings: Settings) -> None:
         self.name = endpoint.PREFIX + model
@@ -43,7 +46,7 @@ class OpenAIJudge:
         return [Judgement(relation or "different") for relation in relations]
 
     def _ask_all(self, pairs: Sequence[Texts]) -> list[Relation | None]:
-        # The client's time-out is for each read, so alone it would wait for ever on a trickle.
+        # The client's time-out applies to each read, so a reply that trickles in would never time out.
         patience = self._settings.openai_timeout_seconds * (self._settings.openai_retries + 1)
         with ExitStack() as stack:
             client, pool = stack.enter_context(endpoint.client(self._settings)), ThreadPoolExecutor(_AT_ONCE)
