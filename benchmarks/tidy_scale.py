@@ -59,7 +59,7 @@ def main(lines: list[str]) -> None:
             memory.index(str(size))
             keys = scope_keys(str(size))
             cursor = work.cursor(memory._store, keys)
-            models = models_key(memory._vectors, memory._judge)
+            models = models_key(memory._backend.vectors, memory._backend.judge)
             work.advance(memory._store, keys, cursor.born, cursor.latest, None, models)
         memory.set_gate(True)
 

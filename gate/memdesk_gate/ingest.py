@@ -1,10 +1,12 @@
 """The gate: judge writes against the latest rows within a time budget, then commit them. It fails open."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from time import monotonic
 
-from memdesk_gate.rules import OutOfTime, analyse, compare, contains
+from memdesk_gate.judging import Group, judge
+from memdesk_gate.rules import OutOfTime
 from memdesk_gate.window import Window, Windows, form_of
 from memdesk_store import rows, writes
 from memdesk_store.connection import StoreTimeoutError
@@ -13,8 +15,8 @@ from memdesk_store.keys import ScopeKeys, scope_keys
 from memdesk_store.models import Receipt
 from memdesk_store.settings import Settings
 from memdesk_store.store import Store
-from memdesk_store.writes import Judged, Target, Write
-from memdesk_text.normalise import fingerprint, identify
+from memdesk_store.writes import Judged, Write
+from memdesk_text.normalise import identify
 
 logger = logging.getLogger("memdesk.gate")
 
@@ -142,40 +144,17 @@ class Gate:
         return judged
 
     def _judge(self, scope: ScopeKeys, item: Judged, window: Window, deadline: float, first: bool) -> None:
-        if item.norm is None:
-            item.reason = "uncertain"
-            return
+        """Only the `first` write of a batch may absorb rows, as the rows before it must be stored already."""
         if item.write.replaces:
             window = window.without(item.write.replaces)
-        verdict = compare(form_of(item.norm), window.forms, deadline)
-        item.reason = verdict.reason
-        if verdict.reason == "new":
-            return
-        nearest = verdict.targets[0]
-        item.nearest, item.score = window.ids[nearest], verdict.score
-        if verdict.reason == "contained":
+        read_groups = partial(self._groups, scope, deadline) if first else None
+        item.reason, item.targets, item.nearest, item.score = judge(item.norm, window, read_groups, deadline)
+        if item.reason == "contained":
             item.adds = False
-            item.targets = [
-                Target(window.ids[at], fingerprint(window.forms[at].text)) for at in verdict.targets
-            ]
-        elif verdict.reason == "contains" and first:
-            item.targets = self._absorbable(
-                scope, item.norm, [window.ids[at] for at in verdict.targets], deadline
-            )
-            if not item.targets:
-                item.reason = "uncertain"
 
-    def _absorbable(self, scope: ScopeKeys, norm: str, ids: list[str], deadline: float) -> list[Target]:
-        """Those rows of which the new text contains every distinct text in the group."""
-        longer, targets = form_of(norm), []
+    def _groups(self, scope: ScopeKeys, deadline: float, ids: list[str]) -> Iterator[Group]:
         for root in rows.read_heads(self._store, scope, ids, deadline):
-            heads = root.group()
-            norms = [head.state.get("norm") for head in heads]
-            if all(text and contains(longer, analyse(text)) for text in norms):
-                targets.append(Target(root.id, root.fp, " ".join(head.fp for head in heads)))
-            if monotonic() > deadline:
-                raise OutOfTime
-        return targets
+            yield Group(root.id, root.fp, [(head.fp, head.state.get("norm")) for head in root.group()])
 
 
 def _unjudged(write: Write, reason: str, degraded: bool = False) -> Judged:

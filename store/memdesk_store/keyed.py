@@ -1,7 +1,7 @@
 """Rows that are the versions of a key. The highest version is the key's value.
 
-An id is `keyed:<digest of the key>:<version>`. The scripts list such ids in a lexical set as they store
-and erase rows, so the set needs no upkeep and a restore rebuilds it. Erasing a version erases those before.
+An id is `keyed:<digest of the key>:<version>`. `lua/lib/keyed.lua` lists such ids in a lexical set as rows
+are stored and erased, so a restore rebuilds the set. Erasing a version also erases the versions before it.
 """
 
 import os

@@ -105,7 +105,7 @@ def test_a_killed_embedded_server_is_revived_by_a_write(tmp_path, embedded):
         first = memory.ingest("Crate 1 is packed.")
         os.kill(int((tmp_path / "home" / "server" / "server.lock").read_text()), signal.SIGKILL)
         second = memory.ingest("用户养了一只橘猫")
-        eventually(lambda: memory._intake.spool.last() == 0)
+        eventually(lambda: memory._backend.intake.spool.last() == 0)
         assert [row.id for row in stored(embedded.url, tmp_path)] == [first.id, second.id]
 
 

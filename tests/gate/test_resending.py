@@ -137,7 +137,7 @@ def test_a_call_that_lands_with_no_answer_is_stored_once(server, messages, sessi
         memory.add(chat("Hi.", "Hello."), session=session)
     with proxy(server, "commit", "dropped") as url, patient(url) as unlucky:
         added = unlucky.add(messages, session=session)
-        unlucky._intake.replay.stop()
+        unlucky._backend.intake.replay.stop()
     with patient(server.url) as memory:
         assert (added.spooled, memory.stats().messages_added) == (True, 2 + len(added.message_ids))
         memory.drain_spool(any_store=True)

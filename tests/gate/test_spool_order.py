@@ -151,16 +151,16 @@ def test_an_id_that_the_store_never_saw_stays_forgotten_with_its_copies(server, 
 def test_an_attempt_that_timed_out_and_lands_after_the_forget_is_erased(server, here, there, whole_scope):
     first, landed = here.ingest(FACT).id, threading.Event()
     with patient(server.url, home=there) as memory:
-        admit = memory._intake._gate.admit
+        admit = memory._backend.intake._gate.admit
 
         def held_up_in_the_network(batch, started):
-            memory._intake._gate.admit = admit
-            memory._intake.spool.append(batch)
+            memory._backend.intake._gate.admit = admit
+            memory._backend.intake.spool.append(batch)
             here.forget_scope("default") if whole_scope else here.forget(first)
             landed.set()
             return admit(batch, started)
 
-        memory._intake._gate.admit = held_up_in_the_network
+        memory._backend.intake._gate.admit = held_up_in_the_network
         assert memory.ingest(FACT).status == "active"
         memory.drain_spool()
     assert landed.is_set()

@@ -9,7 +9,7 @@ from langgraph.store.base import GetOp, InvalidNamespaceError, PutOp
 from langgraph.store.memory import InMemoryStore
 
 from memdesk import AsyncMemory, InvalidInputError, Memory, StoreUnavailableError
-from memdesk._adapters.langgraph.namespace import NamespaceItems
+from memdesk._api.keyed import KeyedRows
 from memdesk.langgraph import MemdeskStore
 from memdesk_store.keys import scope_keys
 from tests.integrations.langgraph_items import BEES, KIM, TEA, keys
@@ -207,7 +207,7 @@ def test_a_writer_that_dies_half_way_brings_no_old_value_back(memory, store, cli
     scope = store.scope(KIM)
     store.put(KIM, "a", {"text": TEA}, ttl=5)
     with monkeypatch.context() as patch:
-        patch.setattr(NamespaceItems, "_discard", lambda self, id: None)
+        patch.setattr(KeyedRows, "discard", lambda self, id: None)
         store.put(KIM, "a", {"text": BEES}, ttl=5)
     old, new = memory.rows(scope)
     for query in (None, "Kim"):

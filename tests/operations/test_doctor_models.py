@@ -86,7 +86,7 @@ def test_a_backlog_that_stands_still_is_a_warning_though_searches_keep_trying(ur
         [fresh] = findings(settings, "embedding")
         monkeypatch.setattr("memdesk._api.doctor.embedding._OVERDUE_SECONDS", 0)
         [stalled] = findings(settings, "embedding")
-        memory._vectors.outage.end_rest()
+        memory._backend.vectors.outage.end_rest()
         memory.index("kim")
         [done] = findings(settings, "embedding")
     assert [(each.level, each.message[:5]) for each in (fresh, stalled, done)] == [

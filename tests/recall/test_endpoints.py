@@ -39,7 +39,7 @@ def remote(url, endpoint, **settings):
 def embedded(memory):
     """The texts of the rows that have a vector, having checked that each has its own."""
     texts = [row.text for row in memory.rows()]
-    if not (known := memory._vectors.state(memory._store, SCOPE)).rows:
+    if not (known := memory._backend.vectors.state(memory._store, SCOPE)).rows:
         return []
     space = nearest.fetch(memory._store, known, range(1, len(texts) + 1))
     found = [texts[seq - 1] for seq in space.seqs]
@@ -48,7 +48,7 @@ def embedded(memory):
 
 
 def refusals(memory):
-    return refused.listed(memory._store, SCOPE, digest(memory._vectors.name))
+    return refused.listed(memory._store, SCOPE, digest(memory._backend.vectors.name))
 
 
 def sizes(endpoint):
@@ -91,7 +91,7 @@ def test_every_row_gets_its_vector_and_a_long_query_is_answered(url, service, ca
         memory.ingest_many(texts)
         memory.index()
         assert embedded(memory) == texts
-        assert memory._vectors.embed_query(LONG * 5) is not None
+        assert memory._backend.vectors.embed_query(LONG * 5) is not None
     assert not caplog.records
 
 
@@ -112,7 +112,7 @@ def test_a_length_that_was_refused_is_not_sent_again(url):
         remote(url, endpoint, openai_retries=2) as memory,
     ):
         for _ in range(2):
-            assert memory._vectors.embed([LONG]) is not None
+            assert memory._backend.vectors.embed([LONG]) is not None
     assert [request["input"] for request in endpoint.requests] == [[LONG], [CONTROL], *[[LONG[:300]]] * 2]
 
 
@@ -157,13 +157,13 @@ def test_a_text_that_is_always_refused_blocks_nothing_and_is_tried_again(url, ca
 
         endpoint.requests.clear()
         memory.ingest_many(facts(8, 6))
-        memory._vectors.catch_up(memory._store, SCOPE)
+        memory._backend.vectors.catch_up(memory._store, SCOPE)
         assert sizes(endpoint) == [8]
 
         assert memory.search("puppy") == []
         endpoint.service = Service()
         monkeypatch.setattr(refused, "_RETRY_MS", 0)
-        memory._vectors.catch_up(memory._store, SCOPE)
+        memory._backend.vectors.catch_up(memory._store, SCOPE)
         assert ([hit.text for hit in memory.search("puppy")], refusals(memory)) == ([BAD], [])
         assert_sound(memory)
 
@@ -210,7 +210,7 @@ def test_an_outage_costs_two_requests_at_most_and_no_text(
         memory.index(), memory.index()
         assert memory.search("parcel 14")
         assert (len(endpoint.requests), refusals(memory)) == (requests, [])
-        assert memory._vectors.backlog(memory._store, SCOPE) == 70
+        assert memory._backend.vectors.backlog(memory._store, SCOPE) == 70
     [record] = caplog.records
     assert (cause in record.message, "Locker" in record.message, "sk-" in record.message) == (
         True,
@@ -227,9 +227,9 @@ def test_under_a_rate_limit_each_turn_keeps_what_it_got(url):
         memory.ingest_many(facts(40))
         for _ in range(3):
             endpoint.faults = [200, 200, 200, 429]
-            memory._vectors.outage.end_rest()
+            memory._backend.vectors.outage.end_rest()
             memory.index()
-            assert memory._vectors.outage.rest_left < outage.REST_SECONDS / 2  # It heeds Retry-After.
+            assert memory._backend.vectors.outage.rest_left < outage.REST_SECONDS / 2  # It heeds Retry-After.
         assert embedded(memory) == facts(40)
 
 
@@ -241,14 +241,14 @@ def test_a_note_that_takes_more_requests_than_a_rate_limit_allows_is_finished(ur
         memory.ingest(note := " ".join(facts(100)))
         for _ in range(4):
             endpoint.faults = [200, 200, 429]
-            memory._vectors.outage.end_rest()
+            memory._backend.vectors.outage.end_rest()
             memory.index()
         assert embedded(memory) == [note]
 
 
 def test_a_passing_fault_neither_shortens_nor_refuses_a_text(url):
     with Endpoint(500) as endpoint, remote(url, endpoint) as memory:
-        assert memory._vectors.embed([LONG]) is not None
+        assert memory._backend.vectors.embed([LONG]) is not None
     assert [request["input"] for request in endpoint.requests] == [[LONG], [CONTROL], [LONG]]
 
 
@@ -256,10 +256,10 @@ def test_a_model_that_refuses_row_after_row_is_given_a_rest(url, monkeypatch):
     monkeypatch.setattr(vectors, "_REFUSED_ON_END", 2)
     with Endpoint(service=SERVICES["Ollama"], embed=by_opening) as endpoint, remote(url, endpoint) as memory:
         memory.ingest_many([f"{fact} {UNEMBEDDABLE}" for fact in facts(3)] + facts(1, 3))
-        memory._vectors.catch_up(memory._store, SCOPE)
-        assert (len(refusals(memory)), memory._vectors.resting) == (2, True)
-        memory._vectors.outage.end_rest()
-        memory._vectors.catch_up(memory._store, SCOPE)
+        memory._backend.vectors.catch_up(memory._store, SCOPE)
+        assert (len(refusals(memory)), memory._backend.vectors.resting) == (2, True)
+        memory._backend.vectors.outage.end_rest()
+        memory._backend.vectors.catch_up(memory._store, SCOPE)
         assert (len(refusals(memory)), embedded(memory)) == (3, facts(1, 3))
 
 
@@ -272,8 +272,8 @@ def test_an_own_model_that_keeps_raising_on_one_text_embeds_the_rest(url):
     with Memory(url, embedder=model) as memory:
         bad, *_ = memory.ingest_many([BAD, *facts(3)])
         memory.index()
-        assert (memory._vectors.resting, refusals(memory)) == (True, [])
-        memory._vectors.outage.end_rest()
+        assert (memory._backend.vectors.resting, refusals(memory)) == (True, [])
+        memory._backend.vectors.outage.end_rest()
         memory.index()
         assert (embedded(memory), refusals(memory)) == (facts(3), [bad.id])
 

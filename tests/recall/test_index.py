@@ -150,7 +150,7 @@ def test_candidates_come_from_all_history_likeliest_first(url):
         )
         memory.index()
         batch = list(subjects(memory._store, SCOPE, [row.id]).values())
-        [found] = shortlists(memory._store, SCOPE, batch, memory._vectors)
+        [found] = shortlists(memory._store, SCOPE, batch, memory._backend.vectors)
         assert [other.row.id for other in found[:2]] == [by_words.id, by_meaning.id]
         assert len(found) <= MAX_CANDIDATES
 

@@ -13,6 +13,7 @@ import httpx
 import pytest
 
 from memdesk import AsyncMemory, Memory, Settings
+from memdesk._api.backend import Backend
 from memdesk.server import create_app
 from memdesk.tokens import owner_token
 from memdesk_gate.intake import Intake
@@ -59,7 +60,7 @@ def client_of(memory):
 
 
 async def test_async_writes_return_while_reads_hang(url):
-    async with AsyncMemory(url) as memory, hanging(Memory, "_open", lambda: memory.search("bees"), 1):
+    async with AsyncMemory(url) as memory, hanging(Backend, "open", lambda: memory.search("bees"), 1):
         await memory.ingest("Mara keeps bees.")
         await memory.ingest_many(["Omar rows."])
         await memory.try_ingest_many(["Kim sings."])
@@ -85,7 +86,7 @@ async def test_writes_tokens_and_readiness_answer_while_http_and_mcp_reads_hang(
             searched = http.post("/v1/search", json={"query": "bees"})
             return asyncio.gather(searched, http.post("/mcp", json=tool_call(SEARCH)))
 
-        async with hanging(Memory, "_open", reads, 80):
+        async with hanging(Backend, "open", reads, 80):
             assert (await http.post("/v1/memories", json={"text": "Lee paints."})).is_success
             assert (await http.post("/v1/memories/batch", json={"memories": [{"text": "a"}]})).is_success
             assert not (await http.post("/mcp", json=tool_call(REMEMBER))).json()["result"]["isError"]

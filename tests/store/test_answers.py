@@ -240,7 +240,7 @@ def test_forgetting_a_drawn_fact_everywhere_erases_the_shorter_rows_that_its_dry
     both = f"{PORTO} User owns two bicycles."
     shorter = memory.ingest("User owns two bicycles.")
     memory.add("I am in Porto, with my two bikes.")
-    memory._extractor = lambda messages, known: [{"text": both, "sources": [messages[0].id]}]
+    memory._backend.extractor = lambda messages, known: [{"text": both, "sources": [messages[0].id]}]
     memory.extract()
     fact = memory.get(shorter.id).merged_into
     foreseen = memory.forget(fact, everywhere=True, dry_run=True)

@@ -121,7 +121,7 @@ class Store(RuleBasedStateMachine):
             )
             return facts
 
-        self.memory._extractor = extractor
+        self.memory._backend.extractor = extractor
         report, rows = self.memory.extract(), self.rows()
         assert (sorted(shown), report.failed) == (sorted(self.unread & self.given.keys()), 0)
         self.unread.clear()

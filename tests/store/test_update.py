@@ -116,12 +116,12 @@ def test_a_retry_of_the_first_write_or_of_the_update_undoes_nothing(memory, clie
 @pytest.mark.parametrize("change", [{"tags": ["new"]}, {"metadata": {"b": 2}}, {"importance": 0.1}])
 def test_an_edit_just_before_a_new_text_lands_is_inherited(memory, monkeypatch, change):
     def overtaken(write):
-        monkeypatch.delattr(memory._intake, "submit_unspooled")
+        monkeypatch.delattr(memory._backend.intake, "submit_unspooled")
         memory.update(id, **change)
-        return memory._intake.submit_unspooled(write)
+        return memory._backend.intake.submit_unspooled(write)
 
     id = memory.ingest(PORTO, **GIVEN).id
-    monkeypatch.setattr(memory._intake, "submit_unspooled", overtaken)
+    monkeypatch.setattr(memory._backend.intake, "submit_unspooled", overtaken)
     assert attributes(memory.update(id, text=LISBON)) == GIVEN | change
 
 

@@ -43,7 +43,9 @@ def tidy_until_done(url, judge, seconds):
             try:
                 if seconds is None:
                     return bool(memory.tidy())
-                if not tidy_for(memory._store, memory.settings, SCOPE, "run", seconds, None, memory._judge):
+                if not tidy_for(
+                    memory._store, memory.settings, SCOPE, "run", seconds, None, memory._backend.judge
+                ):
                     return True
             except Death:
                 pass

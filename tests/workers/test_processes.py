@@ -193,9 +193,9 @@ def test_ingest_goes_on_while_the_broker_is_frozen(server, tmp_path, monkeypatch
         client.hset(keys.HEARTBEATS, REVIEW_QUEUE, (client.time()[0] + 600) * 1000)
         broker.freeze()
         with patient(server.url, broker_url=broker.url, gate_budget_ms=0) as memory:
-            publish, threads = memory._waker._app, []
+            publish, threads = memory._backend.waker._app, []
             monkeypatch.setattr(
-                memory._waker, "_app", lambda: threads.append(threading.current_thread()) or publish()
+                memory._backend.waker, "_app", lambda: threads.append(threading.current_thread()) or publish()
             )
             eventually(lambda: memory.ingest(os.urandom(8).hex()).queued and len(threads) > 1)
             assert memory.ingest(NOTE).status == "active"

@@ -55,7 +55,7 @@ def test_a_workers_tidy_comes_to_an_end_while_the_judge_is_down(url):
         memory.ingest_many([*PAIR, *FILLER])
         memory.index()
         turns = 0
-        while tidy_for(memory._store, memory.settings, SCOPE, "run", 0, None, memory._judge):
+        while tidy_for(memory._store, memory.settings, SCOPE, "run", 0, None, memory._backend.judge):
             turns += 1
         # A turn for each row and one for the failure. The second call is the control pair.
         assert (turns, judge.calls, memory.dead_letters()) == (len(FILLER) + 3, 2, [])

@@ -28,7 +28,7 @@ def large(number, size=MEGABYTE):
 def take_turn(memory, job, seconds):
     """Returns whether more is waiting."""
     given = (memory._store, memory.settings, SCOPE)
-    models = (memory._vectors, memory._judge)
+    models = (memory._backend.vectors, memory._backend.judge)
     return (
         review(*given, seconds, *models)[1] if job == "review" else tidy_for(*given, "run", seconds, *models)
     )
@@ -127,7 +127,7 @@ def test_large_texts_are_read_a_few_at_a_time(opened, monkeypatch, job):
     assert index.state(memory._store, SCOPE).rows == 6
     assert job != "review" or memory.stats().reviewed == 6
     assert job != "tidy" or work.cursor(memory._store, SCOPE).tidied == 6
-    assert job != "embed" or memory._vectors.state(memory._store, SCOPE).rows == 6
+    assert job != "embed" or memory._backend.vectors.state(memory._store, SCOPE).rows == 6
 
 
 def test_large_candidates_crowd_out_neither_the_likeliest_nor_small_ones(opened):

@@ -90,7 +90,10 @@ def _opened(open: Callable[Concatenate[Memory, P], Desk]) -> Callable[Concatenat
 
 
 class AsyncMemory:
-    """`Memory` for asyncio. A cancelled call may still take effect. `sync` is the `Memory` beneath."""
+    """`Memory` for asyncio, with the same calls, awaited.
+
+    Each call runs in a thread, so a cancelled call may still take effect. `sync` is the `Memory` beneath.
+    """
 
     def __init__(
         self,
@@ -108,6 +111,64 @@ class AsyncMemory:
 
     async def __aexit__(self, *error: object) -> None:
         await self.close()
+
+    # The calls that agents and other programs make, beginning with the six that an agent needs.
+    add = awaited(Memory.add, WRITES)
+    context = awaited(Memory.context)
+    ingest = awaited(Memory.ingest, WRITES)
+    search = awaited(Memory.search)
+    update = awaited(Memory.update)
+    forget = awaited(Memory.forget)
+    desk = awaited(_opened(Memory.desk))
+    run_tool = awaited(Memory.run_tool)
+    ingest_many = awaited(Memory.ingest_many, BATCHES)
+    try_ingest_many = awaited(Memory.try_ingest_many, BATCHES)
+    import_file = awaited(Memory.import_file, BATCHES)
+    revert = awaited(Memory.revert)
+    forget_where = awaited(Memory.forget_where)
+    discard = awaited(Memory.discard)
+    forget_scope = awaited(Memory.forget_scope)
+    close = awaited(Memory.close)
+
+    # The calls that read rows by id or in order.
+    get = awaited(Memory.get)
+    get_many = awaited(Memory.get_many)
+    page = awaited(Memory.page)
+    versions = awaited(Memory.versions)
+    sessions = awaited(Memory.sessions)
+    transcript = awaited(Memory.transcript)
+    replaced = awaited(Memory.replaced)
+    forgotten_with = awaited(Memory.forgotten_with)
+    desks = awaited(Memory.desks)
+
+    # The operator's calls.
+    extract = awaited(Memory.extract)
+    review = awaited(Memory.review)
+    tidy = awaited(Memory.tidy)
+    revert_tidy = awaited(Memory.revert_tidy)
+    index = awaited(Memory.index)
+    load_embedder = awaited(Memory.load_embedder)
+    proposals = awaited(Memory.proposals)
+    accept = awaited(Memory.accept)
+    reject = awaited(Memory.reject)
+    reopen = awaited(Memory.reopen)
+    history = awaited(Memory.history)
+    audit = awaited(Memory.audit)
+    scopes = awaited(Memory.scopes)
+    stats = awaited(Memory.stats)
+    timeline = awaited(Memory.timeline)
+    activity = awaited(Memory.activity)
+    metrics = awaited(Memory.metrics)
+    spooled = awaited(Memory.spooled)
+    ping = awaited(Memory.ping)
+    dead_letters = awaited(Memory.dead_letters)
+    retry_dead_letters = awaited(Memory.retry_dead_letters)
+    restore = awaited(Memory.restore)
+    drain_spool = awaited(Memory.drain_spool)
+    gate_enabled = awaited(Memory.gate_enabled)
+    set_gate = awaited(Memory.set_gate)
+
+    # These differ from their synchronous forms by more than an `await`.
 
     def rows(
         self,
@@ -133,54 +194,3 @@ class AsyncMemory:
     def handles(self, call: object) -> bool:
         """As `Memory.handles`. It reads nothing, and so is not awaited."""
         return self.sync.handles(call)
-
-    run_tool = awaited(Memory.run_tool)
-    close = awaited(Memory.close)
-    add = awaited(Memory.add, WRITES)
-    context = awaited(Memory.context)
-    update = awaited(Memory.update)
-    extract = awaited(Memory.extract)
-    forget_where = awaited(Memory.forget_where)
-    load_embedder = awaited(Memory.load_embedder)
-    ingest = awaited(Memory.ingest, WRITES)
-    ingest_many = awaited(Memory.ingest_many, BATCHES)
-    try_ingest_many = awaited(Memory.try_ingest_many, BATCHES)
-    import_file = awaited(Memory.import_file, BATCHES)
-    get = awaited(Memory.get)
-    get_many = awaited(Memory.get_many)
-    search = awaited(Memory.search)
-    index = awaited(Memory.index)
-    scopes = awaited(Memory.scopes)
-    revert = awaited(Memory.revert)
-    forget = awaited(Memory.forget)
-    forgotten_with = awaited(Memory.forgotten_with)
-    discard = awaited(Memory.discard)
-    restore = awaited(Memory.restore)
-    forget_scope = awaited(Memory.forget_scope)
-    desk = awaited(_opened(Memory.desk))
-    desks = awaited(Memory.desks)
-    review = awaited(Memory.review)
-    tidy = awaited(Memory.tidy)
-    revert_tidy = awaited(Memory.revert_tidy)
-    proposals = awaited(Memory.proposals)
-    accept = awaited(Memory.accept)
-    reject = awaited(Memory.reject)
-    reopen = awaited(Memory.reopen)
-    replaced = awaited(Memory.replaced)
-    history = awaited(Memory.history)
-    audit = awaited(Memory.audit)
-    page = awaited(Memory.page)
-    versions = awaited(Memory.versions)
-    sessions = awaited(Memory.sessions)
-    transcript = awaited(Memory.transcript)
-    timeline = awaited(Memory.timeline)
-    activity = awaited(Memory.activity)
-    metrics = awaited(Memory.metrics)
-    spooled = awaited(Memory.spooled)
-    ping = awaited(Memory.ping)
-    stats = awaited(Memory.stats)
-    dead_letters = awaited(Memory.dead_letters)
-    retry_dead_letters = awaited(Memory.retry_dead_letters)
-    drain_spool = awaited(Memory.drain_spool)
-    gate_enabled = awaited(Memory.gate_enabled)
-    set_gate = awaited(Memory.set_gate)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ValidationError
 
+from memdesk._api.base import HasBackend, backend_of
 from memdesk_desk import (
     archive,
     chat,
@@ -54,9 +55,7 @@ from memdesk_store.limits import (
     check_string,
     check_text,
 )
-
-if TYPE_CHECKING:
-    from memdesk._api.memory import Memory
+from memdesk_store.models import Hit
 
 _MAX_QUERY_BYTES = 10_000
 _PRELOAD_CANDIDATES = 10
@@ -64,15 +63,26 @@ _PRELOAD_CANDIDATES = 10
 _PRELOAD_RELEVANCE = 0.5
 
 
-class Desk:
-    """Open one with `Memory.desk`. Any number of threads and processes may share a session.
+class SearchableMemory(HasBackend, Protocol):
+    """What a desk needs of the `Memory` that opened it."""
 
+    def search(self, query: str, scope: str, limit: int) -> list[Hit]: ...
+
+
+class Desk:
+    """One session's context window, kept within a budget of tokens. Open one with `Memory.desk`.
+
+    For a chat, `append` each message and send what `messages` returns. When the window fills, older items
+    move to an archive, from which `find` and `recall` bring them back. The big desk is the part that is never
+    evicted: the identity, the index and the summaries. The small desk holds everything else.
+
+    Any number of threads and processes may share a session.
     A call that fails changes nothing. In an outage a write raises; making the same call again is safe.
     """
 
     def __init__(
         self,
-        memory: "Memory",
+        memory: SearchableMemory,
         session: str,
         scope: str,
         *,
@@ -93,14 +103,15 @@ class Desk:
         if archive_after is not None and archive_after is not ...:
             check_count("archive_after", archive_after, 0, MAX_TOKENS)
         self._memory, self._handed = memory, Handed()
-        memory._open(scope)
-        stored = DeskStore(memory._store, scope, session)
-        ask = partial(memory._waker.summarise, stored.scope_keys.digest, stored.digest)
+        backend = backend_of(memory)
+        backend.open(scope)
+        stored = DeskStore(backend.store, scope, session)
+        ask = partial(backend.waker.summarise, stored.scope_keys.digest, stored.digest)
         self._session = Session(stored, counter, ask if memory.settings.summariser else None)
         self._session.open(budget, reserve, create, auto_epochs, archive_after)
 
     def pin(self, name: Literal["identity", "index"], text: str) -> None:
-        """Set the identity or the index; an empty text clears it. The one before goes to the archive."""
+        """Set the big desk's identity or index. An empty text clears it. The old text is archived."""
         if name not in ("identity", "index"):
             raise InvalidInputError("name: must be identity or index")
         change: dict[str, Any] = {name: _text("text", text, blank=True)}
@@ -120,7 +131,10 @@ class Desk:
         )
 
     def compress(self, summariser: Callable[[str, int], str] | None = None) -> Draft:
-        """Draft the next epoch from what this one evicted. `summariser` takes a text and a token count."""
+        """Draft a summary of what was evicted in this epoch, for you to pass to `roll_epoch`.
+
+        `summariser` takes a text and a number of tokens, and returns a summary of that size.
+        """
         if summariser is None:
             summariser = summarisers.chosen(self._memory.settings)
         elif not callable(summariser):
@@ -130,7 +144,7 @@ class Desk:
     def compress_later(self) -> None:
         """Have a worker do `compress`. Its result is then in `draft`."""
         stored = self._session.stored
-        self._memory._waker.send("memdesk.compress", stored.scope_keys.digest, stored.digest)
+        backend_of(self._memory).waker.send("memdesk.compress", stored.scope_keys.digest, stored.digest)
 
     def draft(self) -> Draft | None:
         """The latest draft of the next epoch, if this epoch has one."""
@@ -138,6 +152,7 @@ class Desk:
         return Draft(**asdict(drafts[-1])) if drafts else None
 
     def big_desk(self) -> BigDesk:
+        """The part of the desk that is never evicted, as it is now."""
         return BigDesk(**asdict(self._session.current().big))
 
     def restore_big_desk(self, big: BigDesk) -> None:
@@ -224,7 +239,7 @@ class Desk:
         self._session.change(focus, ("focus", given))
 
     def next_turn(self, *, id: str | None = None) -> None:
-        """In a chat, each assistant message does this."""
+        """Begin the next turn, which ages the items on the desk. In a chat, each assistant message does."""
 
         def advance(edit: Edit) -> None:
             edit.head.turn += 1
@@ -233,6 +248,7 @@ class Desk:
         self._session.change(advance, ("turn",), _id(id))
 
     def render(self) -> Rendered:
+        """The whole desk as one text for a prompt, with its size in tokens."""
         text = layout.render(state := self._session.current())
         return Rendered(text=text, tokens=self._session.tokens(state, text))
 
@@ -301,6 +317,7 @@ class Desk:
             return self._items(self._session.change(preload, ("preload", intent)))
 
     def stats(self) -> DeskStats:
+        """The desk's sizes in tokens, and how many items it has evicted and loaded."""
         return stats_of(self._session.current())
 
     def items(self) -> list[DeskItem]:
@@ -364,8 +381,9 @@ class Desk:
     ) -> Json:
         """`system` and `messages`, as Anthropic's `messages.create` takes them, and `tools` if given.
 
-        Thinking is bound to the tools too, so pass them here if they ever change. An `older_model` checks
-        no thinking against its prompt and takes no system message in mid-chat.
+        Claude's earlier thinking is valid only with the tools that it saw, so pass them here if they ever
+        change. Set `older_model` for a model that does not check thinking against its prompt, and that
+        accepts no system message in the middle of a chat.
         """
         check_flag("older_model", older_model)
         if tools is not None and not isinstance(tools, list | tuple):
@@ -400,7 +418,7 @@ class Desk:
         return dialect.answer(id, content)
 
     def _sent(self, edit: Edit, messages: Sequence[message.Message]) -> str | None:
-        """The digest of the prompt that this desk last gave, if any of the messages has thinking to bind."""
+        """If a message has thinking, the digest of the prompt that produced it: the last one given out."""
         if not any(thinking.is_in(each.body) for each in messages):
             return None
         sent, edit.head.tools = self._handed.sent(edit.head)
@@ -436,6 +454,11 @@ class Desk:
     def _items(self, refs: Sequence[str]) -> list[DeskItem]:
         state = self._session.current()
         return [item_of(entry, state) for entry in self._session.entries(refs).values()]
+
+
+def session_of(desk: Desk) -> Session:
+    """The desk's state in the store, for the parts of `memdesk._api` that work beneath its public calls."""
+    return desk._session  # noqa: SLF001
 
 
 def _text(name: str, text: object, blank: bool = False) -> str:

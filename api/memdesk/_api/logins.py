@@ -1,4 +1,4 @@
-"""Bearer tokens for the HTTP server. Of the limited ones, only hashes are stored."""
+"""Bearer tokens for the HTTP server. The store keeps only a hash of each limited token."""
 
 import fcntl
 import secrets
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import sha256
 
+from memdesk._api.base import backend_of
 from memdesk._api.memory import Memory
 from memdesk_store import keys
 from memdesk_store.embedded import open_private, private_home
@@ -46,20 +47,20 @@ def owner_token(settings: Settings) -> str:
 
 
 def token_source(settings: Settings) -> str:
-    """Where the owner's token is. Safe to print."""
+    """Where the owner's token is kept. Unlike the token, this is safe to print."""
     return str(settings.home / "token") if settings.token is None else "MEMDESK_TOKEN"
 
 
 class Tokens:
-    """The further tokens of a store. Every server on that store honours them."""
+    """The limited tokens of a store, besides the owner's. Every server on that store honours them."""
 
     def __init__(self, memory: Memory) -> None:
-        self._store = memory._store
+        self._store = backend_of(memory).store
 
     def create(
         self, name: str, scopes: Iterable[str] | None = None, read_only: bool = False
     ) -> tuple[str, Grant]:
-        """Returns the token, which cannot be seen again, and its grant."""
+        """Make a token, and return it with its grant. The token cannot be seen again."""
         if isinstance(scopes, str) or (scopes is not None and not (scopes := list(map(check_scope, scopes)))):
             raise InvalidInputError("scopes: must be a list of at least one scope, or None for all")
         secret = _new_secret()
@@ -74,10 +75,12 @@ class Tokens:
         return secret, grant
 
     def grants(self) -> list[Grant]:
+        """The grant of every token, oldest first."""
         found = map(Grant.model_validate_json, self._store.call("HVALS", keys.TOKENS))
         return sorted(found, key=lambda grant: str(grant.created_at))
 
     def revoke(self, id: str) -> None:
+        """Refuse the token with this grant's id from the next request on."""
         hashes = [hashed for hashed in self._store.call("HKEYS", keys.TOKENS) if hashed[:12] == id]
         if not hashes:
             # The id is not repeated, since a token may have been given in its place.
@@ -85,7 +88,8 @@ class Tokens:
         self._store.call("HDEL", keys.TOKENS, *hashes)
 
     def grant_for(self, secret: str) -> Grant | None:
-        # Anything else is no token of ours, and can be refused even while Redis is away.
+        """What this token may do, or None if it is unknown or revoked."""
+        # A secret without the prefix is not one of our tokens, so it is refused even while Redis is away.
         stored = secret.startswith(PREFIX) and self._store.call("HGET", keys.TOKENS, _hash(secret))
         return Grant.model_validate_json(stored) if stored else None
 

@@ -1,4 +1,4 @@
-"""The public, synchronous API."""
+"""`Memory`, with the calls that agents and other programs make."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,12 +12,12 @@ from memdesk._api.base import DEFAULT_SCOPE
 from memdesk._api.browsing import Browsing
 from memdesk._api.importing.options import DateOrder, Format, Options
 from memdesk._api.importing.summary import Imported
+from memdesk._api.operating import Operating
 from memdesk_desk.tokens import checked_counter, estimate_tokens
 from memdesk_gate import conversations, forgetting, updating
 from memdesk_gate.intake import prepare
 from memdesk_gate.utterances import utterances
 from memdesk_recall.filters import Filter
-from memdesk_recall.request import Request
 from memdesk_store import edits
 from memdesk_store.errors import InvalidInputError, MemdeskError
 from memdesk_store.limits import (
@@ -27,9 +27,7 @@ from memdesk_store.limits import (
     check_count,
     check_flag,
     check_id,
-    check_query,
     check_scope,
-    check_scopes,
     check_session,
     check_string,
     check_time,
@@ -42,7 +40,6 @@ from memdesk_store.models import (
     Kind,
     Receipt,
     Row,
-    to_micros,
 )
 from memdesk_store.records import DEFAULT_IMPORTANCE, Record
 
@@ -53,12 +50,27 @@ if TYPE_CHECKING:
 __all__ = ["DEFAULT_SCOPE", "Memory"]
 
 
-class Memory(Browsing):
+class Memory(Browsing, Operating):
     """An agent's memory. One instance serves any number of threads and scopes, and survives a fork.
+
+    An agent needs six calls:
+
+    - `add` keeps a conversation, and `context` gives what bears on the next prompt.
+    - `ingest` stores a fact, and `search` finds facts and messages.
+    - `update` changes a memory, and `forget` erases one.
+
+    `desk` opens a context window that stays within a budget. The other calls work on many memories at once,
+    read them by id or in order, or are for whoever operates the store.
+
+    Each call takes a `scope`, which names whose memory it is: a user, an agent or a project. Nothing crosses
+    from one scope to another.
 
     With no `url` it uses `MEMDESK_URL`, or else starts or joins the embedded store in `MEMDESK_HOME`.
     `embedder`, `judge` and `extractor` are models of your own, in place of those that the settings choose.
+    Use it in a `with` block, or call `close`.
     """
+
+    # The six calls that an agent needs.
 
     def add(
         self,
@@ -70,11 +82,14 @@ class Memory(Browsing):
         tags: Iterable[str] = (),
         metadata: Mapping[str, Any] | None = None,
     ) -> Added:
-        """Keep what user and assistant said, word for word. It calls no model, and spools in an outage.
+        """Store what the user and the assistant said, word for word. Call it after each exchange.
 
-        `messages` are those of OpenAI, Anthropic or LangChain, as dicts or objects, or one string. Of a
-        `session`'s history that is sent again, only the new turns are added. `at` is when they were said,
-        and an `id` makes a retry harmless. Workers then draw facts from them, if there is an extractor.
+        `messages` are those of OpenAI, Anthropic or LangChain, as dicts or objects, or one string. If you
+        send a `session`'s whole history again, only its new turns are added. `at` is when the messages were
+        said, and an `id` makes a retry harmless.
+
+        It calls no model. If there is an extractor, workers draw facts from the messages later. While Redis
+        is away, the messages wait on the local disk and the call does not raise.
         """
         started = monotonic()
         like = Record(text="-", id=id, tags=tags, metadata=metadata, dedupe=False)
@@ -88,7 +103,11 @@ class Memory(Browsing):
             None if at is None else check_time("at", at),
             "never" if isinstance(messages, str) else "any" if id is None else "longer",
         )
-        return self._intake.submit_conversation(writes, started) if writes else Added(message_ids=[], new=0)
+        return (
+            self._backend.intake.submit_conversation(writes, started)
+            if writes
+            else Added(message_ids=[], new=0)
+        )
 
     def context(
         self,
@@ -106,10 +125,11 @@ class Memory(Browsing):
         until: datetime | None = None,
         shown: Iterable[str] = (),
     ) -> Context:
-        """What is remembered that bears on the query, as a block for a prompt: dated, and marked as data.
+        """Return the memories that bear on the query, as a block of text to put in a prompt.
 
-        It has at most `budget` tokens by `counter`, and is empty if nothing is relevant. `shown` are texts
-        that the prompt has already, and that are left out. The other arguments are those of `search`.
+        Each memory is dated, and the block is marked as quoted data. It has at most `budget` tokens, as
+        `counter` counts them, and is empty if nothing is relevant. `shown` are texts that the prompt has
+        already, so they are left out. The other arguments are those of `search`.
         """
         from memdesk_recall.context import context  # It loads NumPy, which a producer never needs.
 
@@ -118,9 +138,11 @@ class Memory(Browsing):
         known = [shown] if isinstance(shown, str) or not isinstance(shown, Iterable) else list(shown)
         if not all(isinstance(text, str) for text in known):
             raise InvalidInputError("shown: must be a list of strings")
-        request = self._request(query, scope, Filter.of(tags, where, since, until, kind, session), as_of)
+        request = self._backend.request(
+            query, scope, Filter.of(tags, where, since, until, kind, session), as_of
+        )
         return context(
-            self._store, self._vectors, replace(request, for_prompt=True), budget, count, set(known)
+            self._store, self._backend.vectors, replace(request, for_prompt=True), budget, count, set(known)
         )
 
     def ingest(
@@ -137,11 +159,13 @@ class Memory(Browsing):
         created_at: datetime | str | None = None,
         valid_from: datetime | str | None = None,
     ) -> Receipt:
-        """Store a memory, unless the gate finds it stored already. An outage spools it and does not raise.
+        """Store a fact. If the scope has it already, the write is merged into the row that has it.
 
-        Pass an `id` to make a retry harmless, `dedupe=False` for an event that really repeats,
-        `replaces` to supersede a row, and a `ttl` in seconds to have this one write forgotten.
-        `created_at` is when it was said, and `valid_from` when it began to hold.
+        Pass an `id` to make a retry harmless, `dedupe=False` for an event that really repeats, `replaces`
+        with the id of a row that this one corrects, and a `ttl` in seconds to have this one write forgotten.
+        `created_at` is when the fact was said, and `valid_from` is when it began to be true.
+
+        While Redis is away, the write waits on the local disk and the receipt's status is `spooled`.
         """
         started = monotonic()
         record = Record(
@@ -156,7 +180,7 @@ class Memory(Browsing):
             created_at=created_at,
             valid_from=valid_from,
         )
-        outcome = self._intake.submit(prepare(record, check_scope(scope)), started)
+        outcome = self._backend.intake.submit(prepare(record, check_scope(scope)), started)
         if isinstance(outcome, MemdeskError):
             raise outcome
         return outcome
@@ -177,18 +201,21 @@ class Memory(Browsing):
         kind: Kind | None = None,
         session: str | None = None,
     ) -> list[Hit]:
-        """The active rows that best match, best first. Several scopes are ranked as one collection.
+        """Return the current facts and messages that best match the query, best first.
 
-        A hit has all the `tags`, has metadata that satisfies `where`, and was written at or after `since`
-        and before `until`. A survivor answers for the rows merged into it. `as_of` gives the rows that held
-        at that time, and `history` adds superseded ones.
+        Several scopes are ranked as one collection. Each hit has all the `tags`, has metadata that satisfies
+        `where`, and was written at or after `since` and before `until`. A row also matches through any row
+        that was merged into it. `kind` and `session` narrow the search to facts or messages, or to one
+        session. `as_of` gives the rows that were true at that time, and `history` adds replaced ones.
         """
         from memdesk_recall.search import search  # It loads NumPy, which a producer never needs.
 
         page = check_count("offset", offset, 0, 1_000_000), check_count("limit", limit, 1, 1_000_000)
         check_flag("history", history)
-        request = self._request(query, scope, Filter.of(tags, where, since, until, kind, session), as_of)
-        return search(self._store, self._vectors, replace(request, history=history), *page)
+        request = self._backend.request(
+            query, scope, Filter.of(tags, where, since, until, kind, session), as_of
+        )
+        return search(self._store, self._backend.vectors, replace(request, history=history), *page)
 
     def update(
         self,
@@ -213,29 +240,32 @@ class Memory(Browsing):
         """
         given = {"text": text, "tags": tags, "importance": importance, "metadata": metadata, "ttl": ttl}
         changes = {name: value for name, value in given.items() if value is not ...}
-        self._open(scope)
+        self._backend.open(scope)
         retagging = updating.Retagging.of(add_tags, remove_tags)
         changed = updating.update(
-            self._store, self._intake, scope, check_id(id), changes, retagging, expected
+            self._store, self._backend.intake, scope, check_id(id), changes, retagging, expected
         )
-        self._waker.wake(scope)
-        return self._row(changed, scope)
+        self._backend.waker.wake(scope)
+        return self._backend.row(changed, scope)
 
     def forget(
         self, id: str, scope: str = DEFAULT_SCOPE, *, everywhere: bool = False, dry_run: bool = False
     ) -> Forgotten:
-        """Erase a row, the rows that say the same, and all merged beneath them. It cannot be undone.
+        """Erase a memory, its duplicates, and every row that was merged into them. It cannot be undone.
 
-        That includes a shorter memory that it absorbed. To keep one, `revert` it first, or use `discard`.
-        A message takes along the facts that rest on it alone.
-        The result's `kept` names the rows that still tell the fact, and `everywhere` erases those too.
-        With `dry_run` it gives the same result and erases nothing.
+        That includes a shorter memory that this one contained. To keep such a memory, `revert` it first, or
+        use `discard`. Erasing a message also erases the facts that were drawn from that message alone.
+
+        The result's `kept` names the rows that still tell the fact, and `everywhere` erases those too. With
+        `dry_run` you get the same result, and nothing is erased.
         """
         check_id(id), check_flag("everywhere", everywhere)
         if check_flag("dry_run", dry_run):
-            self._open(scope)
+            self._backend.open(scope)
             return forgetting.preview(self._store, scope, id, everywhere)
-        return forgetting.forget(self._store, self._intake, check_scope(scope), id, everywhere)
+        return forgetting.forget(self._store, self._backend.intake, check_scope(scope), id, everywhere)
+
+    # The context window, and the tools with which a model uses its memory.
 
     def desk(
         self,
@@ -293,10 +323,15 @@ class Memory(Browsing):
 
         return memory_tools.answer(self, call, scope)
 
+    # Writing, undoing and erasing in bulk or in detail. `Browsing` has the calls that read rows by id or in
+    # order, and `Operating` has the operator's.
+
     def ingest_many(
         self, texts_or_records: Iterable[str | Mapping[str, Any] | Record], scope: str = DEFAULT_SCOPE
     ) -> list[Receipt]:
-        """Store strings, dicts of `ingest`'s arguments or `Record`s, with the outcome of one call each.
+        """Store many facts, with the same outcome as one `ingest` for each, and return their receipts.
+
+        An item is a string, a dict of `ingest`'s arguments, or a `Record`.
 
         All are checked first, so a malformed item changes nothing. An item that the store refuses,
         such as a conflicting id, raises with the items before it stored.
@@ -348,17 +383,18 @@ class Memory(Browsing):
         merged_into: str | None = None,
         superseded_by: str | None = None,
     ) -> Row:
-        """Undo this row's merge, or a replacement by either of its rows. Returns the row brought back.
+        """Undo a merge or a replacement, and return the row that is active again.
 
-        The two texts are never merged again. Given the row's `merged_into` or `superseded_by` as you read
-        it, this undoes that very link, or raises ConflictError.
+        For a merge, `id` is the row that was merged. For a replacement, it may be the old row or the new
+        one. The two texts are never merged again. To be sure of what you undo, pass the row's `merged_into`
+        or `superseded_by` as you read it: if that has changed since, this raises ConflictError.
         """
         if merged_into is not None and superseded_by is not None:
             raise InvalidInputError("Give merged_into or superseded_by, not both.")
         for name, other in (("merged_into", merged_into), ("superseded_by", superseded_by)):
             if other is not None:
                 check_id(other, name)
-        back = edits.revert(self._store, self._open(scope), check_id(id), merged_into, superseded_by)
+        back = edits.revert(self._store, self._backend.open(scope), check_id(id), merged_into, superseded_by)
         return self.get(back, scope)
 
     def forget_where(
@@ -379,22 +415,15 @@ class Memory(Browsing):
                 "Give tags, where or a session. To erase a whole scope, use forget_scope."
             )
         check_scope(scope), check_flag("dry_run", dry_run)
-        return forgetting.forget_where(self._store, self._intake, scope, wanted, dry_run)
+        return forgetting.forget_where(self._store, self._backend.intake, scope, wanted, dry_run)
 
     def discard(self, id: str, scope: str = DEFAULT_SCOPE) -> None:
-        """Erase this one write, as the end of a TTL does. Its copies, and rows that it absorbed, stay."""
-        forgetting.discard(self._store, self._intake, check_scope(scope), check_id(id))
+        """Erase this one write, as the end of a TTL does. Its duplicates and rows merged into it stay."""
+        forgetting.discard(self._store, self._backend.intake, check_scope(scope), check_id(id))
 
     def forget_scope(self, scope: str) -> int:
         """Erase all that a scope holds, and return the number of rows. It cannot be undone."""
-        return forgetting.forget_scope(self._store, self._intake, check_scope(scope))
-
-    def _request(self, query: str, scope: object, wanted: Filter, as_of: object) -> Request:
-        time = None if as_of is None else to_micros(check_time("as_of", as_of))
-        request = Request(check_query(query), check_scopes(scope), wanted, self.settings.timezone, time)
-        for name in request.scopes:
-            self._open(name)
-        return request
+        return forgetting.forget_scope(self._store, self._backend.intake, check_scope(scope))
 
     def _outcomes(self, items: Iterable[object], scope: str) -> Iterator[Receipt | MemdeskError]:
         check_scope(scope)
@@ -406,4 +435,4 @@ class Memory(Browsing):
                 writes.append(prepare(Record.of(item), scope))
             except InvalidInputError as error:
                 raise InvalidInputError(f"Item {position}: {error}") from None
-        return self._intake.submit_all(writes)
+        return self._backend.intake.submit_all(writes)

@@ -1,7 +1,7 @@
 """The two tools with which a model remembers and searches."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -11,15 +11,27 @@ from memdesk_desk.tokens import estimate_tokens
 from memdesk_recall import block
 from memdesk_store.errors import ConflictError, InvalidInputError, NotFoundError, explain
 from memdesk_store.limits import check_id, check_scopes
-from memdesk_store.models import Hit
-
-if TYPE_CHECKING:
-    from memdesk._api.memory import Memory
+from memdesk_store.models import Hit, Receipt, Row
+from memdesk_store.settings import Settings
 
 REMEMBER_TOOL, SEARCH_TOOL = "memory_remember", "memory_search"
 
 _MAX_CHARS = 4_000
 _HITS, _RESULT_TOKENS, _HIT_TOKENS = 10, 1_000, 250
+
+
+class ToolTarget(Protocol):
+    """The calls of `Memory` that the tools make. `Memory` imports this module, so it cannot be named here."""
+
+    settings: Settings
+
+    def ingest(self, text: str, scope: str) -> Receipt: ...
+
+    def update(self, id: str, scope: str, *, text: str) -> Row: ...
+
+    def search(self, query: str, scope: Sequence[str], limit: int) -> list[Hit]: ...
+
+    def get_many(self, ids: Iterable[str], scope: str) -> list[Row]: ...
 
 
 class _Arguments(BaseModel):
@@ -69,7 +81,7 @@ def is_own(call: object) -> bool:
     return dialects.read_call(call)[1].name in tuple(_TOOLS)
 
 
-def answer(memory: "Memory", call: object, scope: str | Sequence[str]) -> Json:
+def answer(memory: ToolTarget, call: object, scope: str | Sequence[str]) -> Json:
     dialect, id, asked = dialects.own_call(call, tuple(_TOOLS))
     if isinstance(scope, set | frozenset):
         raise InvalidInputError("scope: must be a name or a list, as the first scope is the one written")
@@ -77,7 +89,7 @@ def answer(memory: "Memory", call: object, scope: str | Sequence[str]) -> Json:
 
 
 def run(
-    memory: "Memory",
+    memory: ToolTarget,
     name: str,
     arguments: object,
     scopes: Sequence[str],
@@ -96,7 +108,7 @@ def run(
         return f"Error: {error}"
 
 
-def _remember(memory: "Memory", asked: _Remember, scope: str) -> str:
+def _remember(memory: ToolTarget, asked: _Remember, scope: str) -> str:
     if not asked.replaces:
         receipt = memory.ingest(asked.text, scope)
         outcome = "Already known" if receipt.status == "merged" else "Remembered"
@@ -109,7 +121,7 @@ def _remember(memory: "Memory", asked: _Remember, scope: str) -> str:
     return f"Corrected. Its id is now {memory.update(id, scope, text=asked.text).id}."
 
 
-def _search(memory: "Memory", query: str, scopes: Sequence[str], count: Callable[[str], int]) -> str:
+def _search(memory: ToolTarget, query: str, scopes: Sequence[str], count: Callable[[str], int]) -> str:
     lines: list[str] = []
     for hit in memory.search(query, scopes, _HITS):
         line = _line(memory, hit, query, count)
@@ -121,7 +133,7 @@ def _search(memory: "Memory", query: str, scopes: Sequence[str], count: Callable
     return block.block(lines) if lines else "No memory matches."
 
 
-def _line(memory: "Memory", hit: Hit, query: str, count: Callable[[str], int]) -> str:
+def _line(memory: ToolTarget, hit: Hit, query: str, count: Callable[[str], int]) -> str:
     from memdesk_text.excerpts import excerpt
     from memdesk_text.terms import terms
 

@@ -37,20 +37,24 @@ from memdesk_workers.tidy import tidy
 
 
 class Operating(Base):
+    """The calls of `Memory` that are for whoever operates the store. An agent needs none of them."""
+
     def extract(self, scope: str = DEFAULT_SCOPE) -> Extracted:
-        """Do the extraction worker's job here and now. If the extractor fails, its messages go on waiting."""
-        keys = self._open(scope)
-        if not (extractor := choosing.choose(self.settings, self._extractor)):
+        """Draw facts from the waiting messages now, as a worker would. A failure leaves them waiting."""
+        keys = self._backend.open(scope)
+        if not (extractor := choosing.choose(self.settings, self._backend.extractor)):
             return Extracted(waiting=extraction.waiting(self._store, keys), note=NO_EXTRACTOR)
-        report = Job(self._store, self.settings, keys, extractor, self._vectors).run()
+        report = Job(self._store, self.settings, keys, extractor, self._backend.vectors).run()
         if report.facts:
-            self._waker.wake(scope)
+            self._backend.waker.wake(scope)
         return report
 
     def review(self, scope: str = DEFAULT_SCOPE) -> int:
-        """Do a review worker's job here and now, and return the number of queued rows settled."""
-        keys = self._open(scope)
-        return review(self._store, self.settings, keys, vectors=self._vectors, judge=self._judge)[0]
+        """Settle the rows that the gate queued now, as a worker would, and return how many there were."""
+        keys = self._backend.open(scope)
+        return review(
+            self._store, self.settings, keys, vectors=self._backend.vectors, judge=self._backend.judge
+        )[0]
 
     def tidy(
         self,
@@ -59,37 +63,42 @@ class Operating(Base):
         *,
         progress: Callable[[int, int], object] | None = None,
     ) -> TidyReport:
-        """Do the nightly job here and now. `progress` is called with the rows done and their total."""
-        keys = self._open(scope)
-        if self._vectors and not dry_run:
-            self._vectors.retry_refused(self._store, keys)
-        return tidy(self._store, self.settings, scope, dry_run, progress, self._vectors, self._judge)
+        """Run the nightly tidy now: merge rewordings, and propose the pairs that need a person.
+
+        With `dry_run` nothing changes. `progress` is called with the number of rows done and their total.
+        """
+        keys = self._backend.open(scope)
+        if self._backend.vectors and not dry_run:
+            self._backend.vectors.retry_refused(self._store, keys)
+        return tidy(
+            self._store, self.settings, scope, dry_run, progress, self._backend.vectors, self._backend.judge
+        )
 
     def revert_tidy(self, run_id: str, scope: str = DEFAULT_SCOPE) -> list[str]:
         """Undo every merge of one tidy run, and return the ids of the rows brought back."""
-        ids = edits.revert_run(self._store, self._open(scope), check_id(run_id, "run_id"))
+        ids = edits.revert_run(self._store, self._backend.open(scope), check_id(run_id, "run_id"))
         if ids is None:
             raise NotFoundError(f"No tidy with run id {run_id} has merged anything in this scope.")
         return ids
 
     def index(self, scope: str = DEFAULT_SCOPE, *, embed: bool = True) -> None:
         """Do now what workers do to keep search quick: index new rows and, with a model, embed them."""
-        index.catch_up(self._store, keys := self._open(scope))
-        if embed and self._vectors:
-            self._vectors.retry_refused(self._store, keys)
-            self._vectors.catch_up(self._store, keys)
+        index.catch_up(self._store, keys := self._backend.open(scope))
+        if embed and self._backend.vectors:
+            self._backend.vectors.retry_refused(self._store, keys)
+            self._backend.vectors.catch_up(self._store, keys)
 
     def load_embedder(self) -> None:
         """Begin to load a local embedder in the background. Until it is ready, searches go by keywords.
 
         Otherwise the first search waits for it, which suits a script better than a server.
         """
-        if self._vectors:
-            self._vectors.load_in_background()
+        if self._backend.vectors:
+            self._backend.vectors.load_in_background()
 
     def proposals(self, scope: str = DEFAULT_SCOPE) -> list[Proposal]:
-        """The pairs left to a person, likeliest first."""
-        return proposals.open_proposals(self._store, self._open(scope))
+        """The pairs of rows that a person should merge, replace or keep apart, likeliest first."""
+        return proposals.open_proposals(self._store, self._backend.open(scope))
 
     def accept(
         self,
@@ -99,16 +108,16 @@ class Operating(Base):
         kind: Literal["merge", "replace"] | None = None,
         shown: Sequence[str] | None = None,
     ) -> Row:
-        """Carry out a proposal, or with `kind`, the other action on its pair. Returns the row left active.
+        """Carry out a proposal, and return the row that stays active. `kind` overrides what it proposed.
 
-        `shown` is its `target_text` and `text` as a person saw them. If the pair has turned round since, or
-        has other texts, that is a ConflictError.
+        `shown` is the proposal's `target_text` and `text` as a person saw them. If the two have changed or
+        swapped places since, this raises ConflictError.
         """
         if kind not in (None, "merge", "replace"):
             raise InvalidInputError("kind: must be merge or replace")
         active = self._resolve(proposal, scope, kind, shown)
-        self._waker.wake(scope)  # A replacement may have queued the rows that it released.
-        return self._row(active, scope)
+        self._backend.waker.wake(scope)  # A replacement may have queued the rows that it released.
+        return self._backend.row(active, scope)
 
     def reject(
         self, proposal: str | Proposal, scope: str = DEFAULT_SCOPE, *, shown: Sequence[str] | None = None
@@ -117,13 +126,13 @@ class Operating(Base):
         self._resolve(proposal, scope, "reject", shown)
 
     def reopen(self, row_id: str, target_id: str, scope: str = DEFAULT_SCOPE) -> None:
-        """Undo the rejection of these two rows, in either order: the ban goes, and the proposal is back."""
+        """Undo a `reject`, so that the proposal is open again. The two ids may be in either order."""
         pair = check_id(row_id, "row_id"), check_id(target_id, "target_id")
-        proposals.reopen(self._store, self._open(scope), *pair)
+        proposals.reopen(self._store, self._backend.open(scope), *pair)
 
     def history(self, id: str, scope: str = DEFAULT_SCOPE) -> list[AuditEntry]:
         """The audit entries that name this row, oldest first. They outlive a forget, and hold no text."""
-        return audit.history(self._store, self._open(scope), check_id(id))
+        return audit.history(self._store, self._backend.open(scope), check_id(id))
 
     def audit(
         self,
@@ -138,24 +147,25 @@ class Operating(Base):
             check_count("limit", limit, 1, 1_000_000)
         if after is not None and not re.fullmatch(r"[0-9]{1,18}-[0-9]{1,18}", str(after)):
             raise InvalidInputError("after: must be the id of an audit entry")
-        return list(islice(audit.entries(self._store, self._open(scope), newest_first, after), limit))
+        return list(islice(audit.entries(self._store, self._backend.open(scope), newest_first, after), limit))
 
     def scopes(self) -> list[str]:
         """Every scope that has been written to and not forgotten, sorted."""
-        self._intake.catch_up()
+        self._backend.intake.catch_up()
         return sorted(self._store.scopes())
 
     def stats(self, scope: str = DEFAULT_SCOPE) -> Stats:
-        self._open(scope)
-        return audit.stats(self._store, scope, self._intake.spool.count(scope))
+        """A scope's row counts, its queues, and the counters of the gate and the workers."""
+        self._backend.open(scope)
+        return audit.stats(self._store, scope, self._backend.intake.spool.count(scope))
 
     def timeline(
         self, scope: str = DEFAULT_SCOPE, *, minutes: int = 60, intervals: int = 24
     ) -> list[Interval]:
-        """By how much the counters rose in each of the latest intervals, over 31 days at most."""
+        """How much each counter rose in each of the latest `intervals` of `minutes`, up to 31 days back."""
         check_count("intervals", intervals, 1, 1000)
         check_count("minutes", minutes, 1, 31 * 24 * 60 // intervals)
-        return metrics.timeline(self._store, self._open(scope), minutes, intervals)
+        return metrics.timeline(self._store, self._backend.open(scope), minutes, intervals)
 
     def activity(self, scope: str = DEFAULT_SCOPE, *, starts: Sequence[datetime | str]) -> Activity:
         """Like `timeline`, for intervals of your own, such as local days. The last one runs until now.
@@ -167,7 +177,7 @@ class Operating(Base):
         minutes = [to_micros(check_time("starts", start)) // 60_000_000 for start in starts]
         if minutes != sorted(minutes):
             raise InvalidInputError("starts: must be in order of time")
-        return metrics.activity(self._store, self._open(scope), minutes)
+        return metrics.activity(self._store, self._backend.open(scope), minutes)
 
     def metrics(self) -> Metrics:
         """Figures for the whole store."""
@@ -175,19 +185,20 @@ class Operating(Base):
 
     def spooled(self) -> int:
         """How many writes wait in this machine's spool. It needs no Redis."""
-        return self._intake.spool.count()
+        return self._backend.intake.spool.count()
 
     def ping(self) -> None:
-        """Raises unless the store answers and is of a format that this memdesk reads."""
+        """Raise an error unless the store answers and has a format that this release reads."""
         self._store.call("PING")
 
     def dead_letters(self, scope: str = DEFAULT_SCOPE) -> list[str]:
         """The ids of rows that review or extraction gave up on. They are stored and active."""
-        return work.dead_letters(self._store, self._open(scope))
+        return work.dead_letters(self._store, self._backend.open(scope))
 
     def retry_dead_letters(self, scope: str = DEFAULT_SCOPE) -> int:
-        retried = work.retry_dead_letters(self._store, self._open(scope))
-        self._waker.wake(scope)
+        """Queue the dead letters again, and return how many there were."""
+        retried = work.retry_dead_letters(self._store, self._backend.open(scope))
+        self._backend.waker.wake(scope)
         return retried
 
     def export(self, scope: str | None = None) -> Iterator[dict[str, Any]]:
@@ -197,7 +208,7 @@ class Operating(Base):
         scopes = self.scopes()
         if scope is not None and check_scope(scope) not in (DEFAULT_SCOPE, *scopes):
             raise NotFoundError(f"There is no scope named {scope!r}.")
-        return export(self._store, scopes if scope is None else [scope], self._open)
+        return export(self._store, scopes if scope is None else [scope], self._backend.open)
 
     def restore(
         self,
@@ -215,13 +226,17 @@ class Operating(Base):
         return restore(self._store, records, None if scope is None else check_scope(scope), on_error)
 
     def drain_spool(self, *, any_store: bool = False) -> int:
-        """Replay spooled writes now, and return how many. `any_store` also takes those meant for other
-        addresses, as after a move to another server."""
+        """Store the writes that waited on this machine's disk while Redis was away, and return how many.
+
+        This also happens by itself. `any_store` takes the writes that were meant for other addresses too, as
+        you need after a move to another server.
+        """
         if any_store:
-            self._intake.spool.adopt_all()
-        return self._intake.replay.drain()
+            self._backend.intake.spool.adopt_all()
+        return self._backend.intake.replay.drain()
 
     def gate_enabled(self) -> bool:
+        """Whether the gate is on. While it is off, every write is stored active and queued for review."""
         return self._store.gate_enabled()
 
     def set_gate(self, enabled: bool) -> None:
@@ -235,4 +250,4 @@ class Operating(Base):
         texts = shown if isinstance(shown, list | tuple) else ()
         if shown is not None and not (len(texts) == 2 and all(isinstance(text, str) for text in texts)):
             raise InvalidInputError("shown: must be a list of the earlier text and the later one")
-        return proposals.resolve(self._store, self._open(scope), id, answer, shown)
+        return proposals.resolve(self._store, self._backend.open(scope), id, answer, shown)

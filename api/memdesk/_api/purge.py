@@ -4,6 +4,7 @@ from collections.abc import Callable
 from time import monotonic, sleep
 from typing import NamedTuple
 
+from memdesk._api.base import backend_of
 from memdesk._api.memory import Memory
 from memdesk_store import servers
 from memdesk_store.embedded.home import server_folder
@@ -44,7 +45,7 @@ def purge(memory: Memory, timeout: float = 3600) -> list[Purged]:
     deadline = monotonic() + timeout
     memory.drain_spool()  # A forget may be waiting there.
     for scope in memory.scopes():
-        memory._open(scope)  # It erases ended TTLs.
+        backend_of(memory).open(scope)  # This erases the rows whose TTL has ended.
 
     # The files of another's server cannot be seen from here, so a snapshot is assumed.
     folder = None if memory.settings.url else server_folder(memory.settings)
@@ -52,7 +53,7 @@ def purge(memory: Memory, timeout: float = 3600) -> list[Purged]:
     # What a rewrite left when its server was killed. One that is under way will have ended by then.
     leftovers = list(folder.glob("temp-*")) if folder else []
 
-    store = memory._store
+    store = backend_of(memory).store
     infos = _permitted(lambda: servers.info(store))
     # This comes first, as a managed server may allow it and refuse the rest.
     cleared = servers.clear_command_logs(store, infos)

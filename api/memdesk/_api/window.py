@@ -10,7 +10,7 @@ from types import EllipsisType
 from typing import Any, Generic, NamedTuple, TypeVar
 from zlib import crc32
 
-from memdesk._api.desk import Desk
+from memdesk._api.desk import Desk, session_of
 from memdesk._api.memory import Memory
 from memdesk_desk import chat, dialects, thinking, tools
 from memdesk_desk.edit import ROOM_FIELD, Edit, capacity
@@ -115,13 +115,13 @@ def fit_on(
         chat.note_sent(edit, before, digest)
         fitted[:] = [each._replace(block=written[at], stale=at in invalid) for at, each in enumerate(prompt)]
 
-    desk._session.change(fit, ("fit", object()))
+    session_of(desk).change(fit, ("fit", object()))
     return fitted
 
 
 def try_on(desk: Desk, history: Iterable[tuple[Json, T]]) -> tuple[list[Shown[T]], int]:
     """The messages that `fit_on` would give, and the small desk's capacity then. It changes nothing."""
-    edit = Edit(desk._session.current(), desk._session.count, time())
+    edit = Edit(session_of(desk).current(), session_of(desk).count, time())
     return _through(desk, edit, dict(_marked(history)))[1], capacity(edit.state)
 
 
@@ -148,7 +148,7 @@ def _through(
     desk: Desk, edit: Edit, marked: dict[str, tuple[Json, T]]
 ) -> tuple[list[thinking.Piece], list[Shown[T]]]:
     history = dialects.read(body | {_MARK: mark} for mark, (body, _) in marked.items())
-    chat.fit(edit, history, desk._session.catalogue)
+    chat.fit(edit, history, session_of(desk).catalogue)
     pieces = pieces_of(edit.state)
     return pieces, [Shown(each.body, *marked.get(each.body.pop(_MARK, ""), (None, None))) for each in pieces]
 

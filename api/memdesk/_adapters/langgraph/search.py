@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memdesk import Memory, Row
+from memdesk import Row
 from memdesk._adapters.langgraph.filters import Test
 from memdesk._adapters.langgraph.namespace import NamespaceItems
 from memdesk._adapters.langgraph.values import ItemVersion
-from memdesk_recall.filters import Filter
-from memdesk_recall.search import graded
-from memdesk_store import keyed
 
 _PAGE = 100
 _SAME_WORDS = ("exact", "normalized")
@@ -23,7 +20,7 @@ class Match(NamedTuple):
 
 
 def newest(items: NamespaceItems, test: Test, expected: int) -> Iterator[Match]:
-    ids = sorted(items.ids(), key=keyed.version_of, reverse=True)
+    ids = items.rows.newest_ids()
     start, size = 0, min(expected, _PAGE)
     while page := ids[start : start + size]:
         start, size = start + size, _PAGE
@@ -32,10 +29,9 @@ def newest(items: NamespaceItems, test: Test, expected: int) -> Iterator[Match]:
                 yield Match(items, entry, None)
 
 
-def best(memory: Memory, items: NamespaceItems, query: str, test: Test, expected: int) -> Iterator[Match]:
+def best(items: NamespaceItems, query: str, test: Test, expected: int) -> Iterator[Match]:
     """A hit answers for its group, so the group's values share its score."""
-    request = memory._request(query, items.scope, Filter.of(), None)
-    for hits in graded(memory._store, memory._vectors, request, min(expected, _PAGE)):
+    for hits in items.rows.search(query, min(expected, _PAGE)):
         groups = items.groups(hits)
         scores = {row.id: hit.score for hit in hits for row in groups[hit.id]}
         for entry in items.current_among([row for group in groups.values() for row in group]):

@@ -25,7 +25,7 @@ from langgraph.store.base import (
 from memdesk import AsyncMemory, InvalidInputError, Memory, Record
 from memdesk._adapters.langgraph import filters, search, values
 from memdesk._adapters.langgraph.namespace import NamespaceItems
-from memdesk_store import keyed
+from memdesk._api.keyed import write_order
 from memdesk_store.limits import MAX_METADATA_BYTES, check_count, check_flag, check_scope, check_text
 
 Namespace = tuple[str, ...]
@@ -153,7 +153,7 @@ class MemdeskStore(BaseStore):
 
         def matches(items: NamespaceItems) -> Iterator[search.Match]:
             if query and query.strip():
-                found = search.best(self._memory, items, query, test, end)
+                found = search.best(items, query, test, end)
                 if self._include_unmatched:
                     found = search.with_unmatched(found, search.newest(items, test, end))
             else:
@@ -161,7 +161,7 @@ class MemdeskStore(BaseStore):
             return search.distinct(found, test) if self._dedupe else found
 
         def rank(match: search.Match) -> tuple[float, str]:
-            return match.score or 0, keyed.version_of(match.entry.row.id)
+            return match.score or 0, write_order(match.entry.row)
 
         page = list(islice(heapq.merge(*map(matches, namespace_of), key=rank, reverse=True), op.offset, end))
         for match in page:
@@ -187,7 +187,7 @@ class MemdeskStore(BaseStore):
             if (
                 [namespace[: op.max_depth]] != found[-1:]
                 and all(filters.meets(namespace, condition) for condition in op.match_conditions or ())
-                and not self._items(namespace).is_empty()
+                and not self._items(namespace).rows.is_empty()
             ):
                 found.append(namespace[: op.max_depth])
         return found[op.offset :]

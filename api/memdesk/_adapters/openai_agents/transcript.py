@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from memdesk import Desk, InvalidInputError, Memory, NotFoundError
+from memdesk._api.desk_items import texts_in_order
 from memdesk._api.window import Json
 from memdesk_desk.cutting import well_formed
 from memdesk_store.limits import MAX_DESK_ITEM_BYTES, check_text
@@ -55,10 +56,8 @@ class Transcript:
 
 def _replay(desk: Desk, until: str | None = None) -> list[Json]:
     items: list[Json] = []
-    # The catalogue is scanned while others may add, and a later entry must not be seen without an earlier.
-    refs = [f"r{number + 1}" for number in range(desk._session.current().head.items)]
-    for entry, text in desk._session.texts(list(desk._session.entries(refs).values())):
-        if entry.ref == until:
+    for ref, text in texts_in_order(desk):
+        if ref == until:
             break
         if text == _POP:
             del items[-1:]

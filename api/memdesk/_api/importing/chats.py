@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import blake2b
 from typing import Any
 
-from memdesk import InvalidInputError
 from memdesk._api.importing.file import File
 from memdesk._api.importing.json_values import Array
 from memdesk._api.importing.options import Item, LeftOut, Turn, Warn
+from memdesk_store.errors import InvalidInputError
 from memdesk_store.limits import is_visible
 from memdesk_store.models import Role
 

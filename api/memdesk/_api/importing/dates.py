@@ -9,8 +9,8 @@ from typing import get_args
 
 from dateutil import parser
 
-from memdesk import InvalidInputError
 from memdesk._api.importing.options import DateOrder, Place
+from memdesk_store.errors import InvalidInputError
 
 _ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _LONGEST = 100

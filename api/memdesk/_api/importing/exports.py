@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 
 from pydantic import BaseModel, Field
 
-from memdesk import InvalidInputError, Memory, Restored
+from memdesk._api.importing.destination import Destination
 from memdesk._api.importing.formats import Reader
 from memdesk._api.importing.loader import BATCH_ROWS
 from memdesk._api.importing.options import Format, OnFailure, Options, Place
 from memdesk._api.transfer.checking import Checker
 from memdesk._api.transfer.format import RowLine
+from memdesk_store.errors import InvalidInputError
+from memdesk_store.models import Restored
 
 INCOMPLETE = (
     "The export is incomplete: it was cut short, or has lost lines. "
@@ -63,7 +65,7 @@ class Export:
         return found
 
     def restore(
-        self, memory: Memory, on_failure: OnFailure, on_progress: Callable[[int], object]
+        self, memory: Destination, on_failure: OnFailure, on_progress: Callable[[int], object]
     ) -> Restored:
         return memory.restore(
             self._records(on_progress),

@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from memdesk import InvalidInputError
 from memdesk._api.importing import names
 from memdesk._api.importing.dates import read_time
 from memdesk._api.importing.json_values import DECODER
 from memdesk._api.importing.options import Options
+from memdesk_store.errors import InvalidInputError
 
 _CLOCK = re.compile(r"\D{0,3}\d{1,2}:\d\d").match
 _TAG_BREAKS = re.compile(r"[,;|\n，；、]").split

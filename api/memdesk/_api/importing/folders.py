@@ -13,11 +13,11 @@ from tempfile import TemporaryFile
 from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from memdesk import InvalidInputError
 from memdesk._api.importing.file import JSON_SUFFIXES
 from memdesk._api.importing.formats import Reader, choose_reader, markdown, table
 from memdesk._api.importing.options import Format, Item, LeftOut, Options, Place, Warn
 from memdesk._api.importing.source import codec_of, name_of, open_source, read_bytes
+from memdesk_store.errors import InvalidInputError
 
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_FILES = 100_000

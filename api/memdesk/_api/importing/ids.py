@@ -5,10 +5,9 @@ import sqlite3
 import unicodedata
 from hashlib import blake2b
 
-from memdesk import Record
 from memdesk._api.importing.options import Turn
 from memdesk_store.models import to_micros
-from memdesk_store.records import to_json
+from memdesk_store.records import Record, to_json
 
 
 class Ids:

@@ -13,8 +13,8 @@ from typing import IO, Any
 
 import ijson
 
-from memdesk import InvalidInputError
 from memdesk._api.importing.source import MAX_DOCUMENT_CHARS, Source, too_long
+from memdesk_store.errors import InvalidInputError
 
 # pandas writes NaN for an empty cell. Without `strict`, a damaged string costs only its own record.
 DECODER = json.JSONDecoder(parse_constant=lambda name: None, strict=False)

@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from memdesk import ConflictError, ErasedError, MemdeskError, Memory, Receipt, Record, StoreUnavailableError
+from memdesk._api.importing.destination import Destination
 from memdesk._api.importing.options import OnFailure, Place
 from memdesk._api.importing.reading import Message, Reading, fail
 from memdesk._api.importing.summary import Imported
+from memdesk_store.errors import ConflictError, ErasedError, MemdeskError, StoreUnavailableError
+from memdesk_store.models import Receipt
+from memdesk_store.records import Record
 
 BATCH_ROWS = 500
 _BATCH_CHARS = 2_000_000
@@ -16,7 +19,7 @@ _Batch = dict[str, list[tuple[Place, Record | Message]]]
 
 
 def load(
-    memory: Memory, reading: Reading, on_failure: OnFailure, on_progress: Callable[[int], object]
+    memory: Destination, reading: Reading, on_failure: OnFailure, on_progress: Callable[[int], object]
 ) -> Imported:
     summary = Imported(format=reading.format)
     for batch in _batches(reading.counted(summary, on_failure)):
@@ -43,14 +46,14 @@ def load(
     return summary
 
 
-def index(memory: Memory, scopes: Iterable[str]) -> None:
+def index(memory: Destination, scopes: Iterable[str]) -> None:
     # If Redis has gone, the rows are safe and the next search indexes them.
     with suppress(StoreUnavailableError):
         for scope in scopes:
             memory.index(scope, embed=False)
 
 
-def _add(memory: Memory, scope: str, message: Message, summary: Imported) -> None:
+def _add(memory: Destination, scope: str, message: Message, summary: Imported) -> None:
     """Each message is a call with an id of its own, so nothing rests on a guess at what was sent before."""
     record, turn, _ = message
     said = {"role": turn.role, "name": turn.speaker, "content": record.text}
@@ -96,7 +99,7 @@ def _stored_id(each: Record | Message) -> str:
     return f"{each.record.id}:0" if isinstance(each, Message) else str(each.id)
 
 
-def _present(memory: Memory, scope: str, ids: list[str]) -> set[str]:
+def _present(memory: Destination, scope: str, ids: list[str]) -> set[str]:
     """The ids stored before. A repeated write gets its first receipt again, so receipts cannot tell."""
     try:
         return {row.id for row in memory.get_many(ids, scope)}
@@ -104,7 +107,7 @@ def _present(memory: Memory, scope: str, ids: list[str]) -> set[str]:
         return set()  # They will be spooled, and their ids make the replay harmless.
 
 
-def _merged_by(memory: Memory, scope: str, receipt: Receipt) -> int:
+def _merged_by(memory: Destination, scope: str, receipt: Receipt) -> int:
     """How many rows a write left merged. A longer text may absorb several, with an audit entry for each."""
     if receipt.decision == "modify":
         with suppress(StoreUnavailableError):

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from memdesk import InvalidInputError
+from memdesk_store.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from memdesk import InvalidInputError
 from memdesk._api.importing.markdown_blocks import TAG, parse
 from memdesk._api.importing.markdown_lists import nested
 from memdesk._api.importing.options import Item, LeftOut, Place
+from memdesk_store.errors import InvalidInputError
 from memdesk_text.cues import is_standing_order
 
 if TYPE_CHECKING:

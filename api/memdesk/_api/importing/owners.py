@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from memdesk import InvalidInputError
+from memdesk._api.base import DEFAULT_SCOPE
 from memdesk._api.importing import names
 from memdesk._api.importing.options import Options, Place, Warn
-from memdesk._api.memory import DEFAULT_SCOPE
+from memdesk_store.errors import InvalidInputError
 from memdesk_store.records import to_json
 
 # The parts of a scope's name, each a label and a name. A record that names no owner has none.

@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from memdesk import InvalidInputError, MemdeskError, Record
 from memdesk._api.importing import fields, inactive, names
 from memdesk._api.importing.dates import OrderSurvey, read_time
 from memdesk._api.importing.folders import Folder
@@ -18,6 +17,8 @@ from memdesk._api.importing.owners import OwnerSurvey, other_speaker, owner_of, 
 from memdesk._api.importing.summary import Imported
 from memdesk._api.importing.vectors import without_vectors
 from memdesk_store import limits
+from memdesk_store.errors import InvalidInputError, MemdeskError
+from memdesk_store.records import Record
 
 _MAX_ERRORS = 100
 # These have fields of their own making, so a column that the user names can only be another file's.

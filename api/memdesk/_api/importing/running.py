@@ -3,7 +3,7 @@
 import os
 from typing import IO
 
-from memdesk import InvalidInputError, MemdeskError, Memory
+from memdesk._api.importing.destination import Destination
 from memdesk._api.importing.exports import INCOMPLETE, Export
 from memdesk._api.importing.folders import Folder, open_input
 from memdesk._api.importing.formats import Reader
@@ -12,12 +12,17 @@ from memdesk._api.importing.options import Options, Place
 from memdesk._api.importing.preview import preview
 from memdesk._api.importing.reading import Reading, fail
 from memdesk._api.importing.summary import Imported
+from memdesk_store.errors import InvalidInputError, MemdeskError
 
 _MAX_WARNINGS = 20
 
 
 def run(
-    memory: Memory, file: str | os.PathLike[str] | IO[bytes], options: Options, encoding: str, dry_run: bool
+    memory: Destination,
+    file: str | os.PathLike[str] | IO[bytes],
+    options: Options,
+    encoding: str,
+    dry_run: bool,
 ) -> Imported:
     with open_input(file, options, encoding) as files:
         if isinstance(files, Reader) and files.format == "memdesk":
@@ -47,7 +52,7 @@ def check(files: Reader | Folder, options: Options) -> tuple[Reading, list[str]]
     return reading, warnings
 
 
-def _restore(memory: Memory, saved: Export, dry_run: bool) -> Imported:
+def _restore(memory: Destination, saved: Export, dry_run: bool) -> Imported:
     result = Imported(format="memdesk", dry_run=dry_run)
 
     def note(place: Place, error: MemdeskError) -> None:

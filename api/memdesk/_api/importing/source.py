@@ -13,7 +13,7 @@ from typing import IO
 
 import webencodings
 
-from memdesk import InvalidInputError
+from memdesk_store.errors import InvalidInputError
 
 MAX_FILE_BYTES = 4 * 2**30
 MAX_LINE_CHARS = 2**24

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
+from memdesk._api.base import backend_of
 from memdesk._api.memory import Memory
 from memdesk_recall import block
 from memdesk_recall.changes import Changes
@@ -124,14 +125,14 @@ def write(
 
 def _rests_on(memory: Memory, hit: Hit, shown: Set[str]) -> bool:
     """Whether it is a fact that was drawn only from messages which the prompt has."""
-    sources = rows.read(memory._store, scope_keys(hit.scope), hit.sources) if hit.sources else []
+    sources = rows.read(backend_of(memory).store, scope_keys(hit.scope), hit.sources) if hit.sources else []
     return bool(sources) and all(source.text in shown for source in sources)
 
 
 def _item(memory: Memory, hit: Hit, cut: list[tuple[int, int] | str] | None, wordings: list[str]) -> Item:
     ids: dict[str, str] = {}
     if wordings:
-        store, keys = memory._store, scope_keys(hit.scope)
+        store, keys = backend_of(memory).store, scope_keys(hit.scope)
         heads = [row.id for top in rows.read_heads(store, keys, [hit.id]) for row in top.group()]
         ids = {row.text: row.id for row in rows.read(store, keys, heads)}
     times = [
@@ -158,7 +159,8 @@ def _spans(part: str, text: str) -> list[tuple[int, int] | str]:
 def _current(memory: Memory, scope: str, ids: Iterable[str]) -> dict[str, Stored]:
     """Those of these rows that are neither erased, replaced nor outdated. A merge changes nothing."""
     now = to_micros(datetime.now(UTC) + _CLOCK_DOUBT)
-    changes = Changes(memory._store, memory._open(scope), None, now)
+    backend = backend_of(memory)
+    changes = Changes(backend.store, backend.open(scope), None, now)
     found = changes.read(list(ids))
     holding = {
         root.id
@@ -170,7 +172,10 @@ def _current(memory: Memory, scope: str, ids: Iterable[str]) -> dict[str, Stored
 
 def _line(memory: Memory, scope: str, item: Item, current: Mapping[str, Stored]) -> Line:
     row = current[item.id]
-    hit = Hit(**rows.fields(memory._store, scope, row) | dict(zip(_TIMES, item.times, strict=True)), score=0)
+    hit = Hit(
+        **rows.fields(backend_of(memory).store, scope, row) | dict(zip(_TIMES, item.times, strict=True)),
+        score=0,
+    )
     wordings = [current[id].text for id in item.wordings if id in current]
     if item.cut is None:
         return Line(block.line(hit, row.text, UTC, wordings), [row.text, *wordings])

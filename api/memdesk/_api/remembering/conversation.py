@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
 
+from memdesk._api.base import backend_of
 from memdesk._api.desk import Desk
 from memdesk._api.remembering import blocks
 from memdesk._api.remembering.options import RememberOptions
@@ -112,7 +113,7 @@ class Conversation(Generic[T]):
         return self._window.desk(*names, reserve)
 
     def _record(self) -> TurnRecord:
-        return TurnRecord(self._memory._store, self._scopes[0], self._session)
+        return TurnRecord(backend_of(self._memory).store, self._scopes[0], self._session)
 
     def _follow(self) -> TurnRecord:
         """An earlier turn that was never seen to end, as when its run failed, is added now."""

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 import typer
 
 from memdesk import Memory
+from memdesk._api.status import spooled_elsewhere
 from memdesk._frontends.cli.common import Json
 from memdesk._frontends.cli.output import counted, note, report
-from memdesk_store.urls import readable
 
 commands = typer.Typer()
 
@@ -38,12 +38,11 @@ def drain(
     """Replay the writes that were spooled while Redis was away."""
     with Memory() as memory:
         count = memory.drain_spool(any_store=any_store)
-        elsewhere = memory._intake.spool.depths()
-        elsewhere.pop(memory._store.address, None)
+        elsewhere = spooled_elsewhere(memory)
     report(as_json, {"replayed": count}, f"Replayed {counted(count, 'spooled write')}.")
-    for address, waiting in elsewhere.items():
+    for address, waiting in elsewhere:
         note(
-            f"{counted(waiting, 'write waits', 'writes wait')} for another address, {readable(address)}. "
+            f"{counted(waiting, 'write waits', 'writes wait')} for another address, {address}. "
             "Drain with that store's MEMDESK_URL or, if it has moved here, with --any-store.",
             "yellow",
         )

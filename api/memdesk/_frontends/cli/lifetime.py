@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from memdesk import Memory, Settings
+from memdesk._api.status import embedder_is_loading
 
 
 @contextmanager
@@ -23,7 +24,7 @@ def server_memory(settings: Settings | None = None) -> Iterator[Memory]:
 
 def _exit_if_loading(memory: Memory, status: int) -> None:
     """Python's own exit waits for the loading thread, and a server's client will not wait so long."""
-    if memory._vectors and memory._vectors.loading:
+    if embedder_is_loading(memory):
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):
                 stream.flush()

@@ -1,4 +1,4 @@
--- include: changes, messages, audit, postings, times, vectors
+-- include: changes, messages, audit, postings, times, vectors, keyed
 local HEIRS_A_SIDE = 10
 
 -- The equal child that lives longest, of the oldest and newest copies. A copy comes before a head,
@@ -115,9 +115,7 @@ local function erase(row, reason)
     if reason == 'forget' then erase(load(id), reason) end
   end
   -- A writer may have died before it erased a key's earlier version, which must not become current again.
-  local key = key_of(row.id)
-  if not (key and call('ZREM', K.keyed, row.id) == 1) then return end
-  local earlier = call('ZREVRANGEBYLEX', K.keyed, '(' .. row.id, '[' .. key, 'LIMIT', 0, 1)[1]
+  local earlier = unlist_from_key(row.id)
   if earlier and work < ENOUGH_WORK then
     erase(load(earlier), reason)
   elseif earlier then

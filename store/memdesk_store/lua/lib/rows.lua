@@ -1,4 +1,4 @@
--- include: copies, queue, proposals
+-- include: copies, queue, proposals, keyed
 -- A row's state is the truth. Every other structure follows from it, through `index` and `unindex`.
 -- A row with no fingerprint (dedupe=False) takes no part in merging. A "head" is any other row but a copy.
 local BY_STATUS = {active = K.active, merged = K.merged, superseded = K.superseded}
@@ -44,12 +44,6 @@ local function uncache(row)
   end
 end
 
--- What the ids of one key's versions begin with (see keyed.py), or nil for an ordinary id.
-local function key_of(id)
-  local key, version = string.match(id, '^(keyed:[%w_-]+:)(%x+)$')
-  return key and #key == 29 and #version == 24 and key or nil
-end
-
 -- The link outlives both rows, so that the versions before an erased one can still be found.
 local function note_version(row)
   if row.replaced_by and not row.awaits then call('ZADD', K.versions, '0', row.replaced_by .. '\n' .. row.id) end
@@ -73,7 +67,7 @@ local function index(row)
     call('ZADD', K.prints, '0', print_member(row))
   end
   save(row)
-  if key_of(row.id) then call('ZADD', K.keyed, '0', row.id) end
+  list_under_key(row.id)
   call('ZADD', BY_STATUS[row.status], row.seq, row.id)
   if row.parent then call('ZADD', K.links, '0', link_member(row)) end
   if row.status == 'active' and row.norm then cache(row) end

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memdesk import InvalidInputError
 from memdesk._api.importing import chats, outline
 from memdesk._api.importing.chats import Chat, object_at
 from memdesk._api.importing.file import File
 from memdesk._api.importing.options import Item, LeftOut, Warn
+from memdesk_store.errors import InvalidInputError
 
 # Characters of a private use area enclose what the page shows as a citation, a link or a name.
 _WIDGET = re.compile(

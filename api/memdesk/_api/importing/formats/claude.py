@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memdesk import InvalidInputError
 from memdesk._api.importing import chats, outline
 from memdesk._api.importing.chats import Chat, object_at, objects_at
 from memdesk._api.importing.file import File
 from memdesk._api.importing.options import Item, LeftOut, Warn
 from memdesk._api.importing.owners import ACCOUNT
+from memdesk_store.errors import InvalidInputError
 
 
 def recognises(file: File) -> bool:

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from memdesk import InvalidInputError
 from memdesk._api.importing import chats, outline
 from memdesk._api.importing.chats import Chat, object_at, objects_at
 from memdesk._api.importing.file import File
 from memdesk._api.importing.json_values import DECODER, Array
 from memdesk._api.importing.options import Item, LeftOut, Warn
+from memdesk_store.errors import InvalidInputError
 
 _SETTINGS = ("tools", "files", "sources", "skills", "mcp_servers")
 _EVENTS = ("heartbeat", "login", "system_alert")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from memdesk import InvalidInputError
 from memdesk._api.importing import names
 from memdesk._api.importing.fields import without
 from memdesk._api.importing.file import File
 from memdesk._api.importing.options import Item, LeftOut, Warn
+from memdesk_store.errors import InvalidInputError
 
 _KINDS = ("entityType", "entity_type")
 _RELATIONS = ("relationType", "relation_type")

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from memdesk import InvalidInputError
 from memdesk._api.importing import chats, names
 from memdesk._api.importing.chats import object_at
 from memdesk._api.importing.fields import without
@@ -14,6 +13,7 @@ from memdesk._api.importing.file import File
 from memdesk._api.importing.json_values import Array
 from memdesk._api.importing.options import Item, LeftOut, Place, Turn, Warn
 from memdesk._api.importing.unwrapping import Pages, elements, whole
+from memdesk_store.errors import InvalidInputError
 
 _CONTENT = ("content", "parts", "text", "message", "value")
 _SESSIONS = ("session_id", "session", "conversation_id", "thread_id", "chat_id")

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from memdesk import InvalidInputError
 from memdesk._api.importing import names
 from memdesk._api.importing.file import File
 from memdesk._api.importing.options import Item, Options, Place, Warn
 from memdesk._api.importing.source import MAX_LINE_CHARS, Source, too_long
+from memdesk_store.errors import InvalidInputError
 
 SUFFIXES = (".csv", ".tsv")
 
