@@ -77,7 +77,7 @@ class _Warnings(logging.Handler):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run the `memdesk` command with these arguments, or else those of the process. It raises `SystemExit`."""
+    """Run the `memdesk` command with these arguments or those of the process. It raises `SystemExit`."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
