@@ -16,21 +16,23 @@ from memdesk_text.query import parse
 from memdesk_text.terms import analyse
 from memdesk_text.words import words
 
-# A code is usually echoed by the short turns around the result that holds its details, so length is
-# penalised little, and results count for more.
+# An id such as a booking code is usually repeated in the short turns around the tool result that has its
+# details. To rank that result first, length is penalised little and results count for more.
 _LENGTH_PENALTY = 0.1
 _RESULT_WEIGHT = 2.0
 _SNIPPET_CHARS = 160
 
 
 class Match(NamedTuple):
+    """An evicted item that a search found, with its whole text."""
+
     entry: CatalogueEntry
     text: str
     score: float
 
 
 class _Index:
-    """Originals never change and refs only grow, so a search has only the newest items to add."""
+    """One desk's keyword index. Items never change and refs only grow, so a search adds only new items."""
 
     def __init__(self) -> None:
         self.ranking = Bm25(b=_LENGTH_PENALTY)
@@ -66,7 +68,7 @@ def find(session: Session, query: str, limit: int) -> list[Match]:
         scores = {
             ref: score * index.weights[ref] for ref, score in index.ranking.scores(parse(query).asked).items()
         }
-    # Of equals, the latest is likeliest to be meant.
+    # Among equal scores, the latest item is the likeliest to be meant.
     ranked = sorted(
         (ref for ref in scores if not on_desk(state, ref)), key=lambda r: (-scores[r], -int(r[1:]))
     )

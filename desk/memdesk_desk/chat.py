@@ -1,4 +1,4 @@
-"""A chat on a desk: adding messages, and following a history that the caller keeps. Pure."""
+"""Adds chat messages to a desk, or makes it follow a history that the caller keeps. It does no I/O."""
 
 import json
 from collections import defaultdict
@@ -17,7 +17,7 @@ from memdesk_store.errors import InvalidInputError
 
 
 def append(edit: Edit, messages: Sequence[Message], sent: str | None = None) -> None:
-    """`sent` is the digest of the prompt that the caller was last given, if it knows."""
+    """Add messages to the chat. `sent` is the digest of the prompt that the caller last got, if known."""
     head = edit.head
     messages = _with_open_turn(edit, messages)
     _add_all(edit, messages, 0, {}, _answered(edit, messages, sent))
@@ -55,14 +55,17 @@ def fit(
 
 
 def note_sent(edit: Edit, before: Head, digest: str) -> None:
-    """Record the prompt that `fit` gives. If the same chat has had another, a reply may answer either."""
+    """Record the digest of the prompt that `fit` returns.
+
+    If the same chat already got a different prompt, a reply may answer either, so the digest is unknown.
+    """
     head = edit.head
     again = head.length and (head.chain, head.length) == (before.chain, before.length)
     head.sent = thinking.UNKNOWN if again and before.sent not in ("", digest) else digest
 
 
 def note_echo(edit: Edit, given: Sequence[Json]) -> None:
-    """Record what `fit` gives, to know it when it comes back, whatever has happened to the desk since."""
+    """Record the prompt that `fit` returns, to recognise it if the caller sends it back as its history."""
     rest = _after_system(dialects.read(given))
     edit.head.echo = (len(rest), _chain("", rest), _system_digest(edit))
 
@@ -77,7 +80,7 @@ def _system_digest(edit: Edit) -> str:
 
 
 def _echoed(edit: Edit, rest: Sequence[Message]) -> int:
-    """How many of these messages are a prompt of the desk's."""
+    """How many of the first messages repeat a prompt that the desk returned, or 0."""
     length, chain, _ = edit.head.echo
     if length and _chain("", rest[:length]) == chain:
         return length
@@ -92,13 +95,13 @@ def _answered(edit: Edit, new: Sequence[Message], sent: str | None, leading: Seq
         return ""
     if head.length or (head.sent and new[0].role == "assistant"):
         return sent or head.sent or prompt.digest_of(edit.state, head.tools)
-    # A history that comes whole was made without this desk.
+    # A history that arrives all at once was made without this desk, so its prompt had no desk text.
     systems = [message.json for message in leading] or [slot.shown for slot in _pinned(edit)]
     return thinking.digest_of(head.tools, systems)
 
 
 def _with_open_turn(edit: Edit, messages: Sequence[Message]) -> Sequence[Message]:
-    """The Responses items of one turn may come one by one. The turn's message then takes them in."""
+    """Join Responses items that continue the last assistant turn to its message, and return the rest."""
     head = edit.head
     if not messages or messages[0].role != "assistant" or ITEMS not in messages[0].body:
         return messages
@@ -122,7 +125,7 @@ def _chain(chain: str, messages: Iterable[Message]) -> str:
 
 
 def _lead_with(edit: Edit, leading: Sequence[Message]) -> None:
-    """A system prompt that changes, as with the time of day, does not disturb the rest of the chat."""
+    """Replace the leading system messages alone, so that a changing system prompt needs no replay."""
     old = {slot.entry.digest: slot for slot in edit.slots.values() if slot.leading}
     new = {message.digest: message for message in leading}
     if list(old) == list(new):
@@ -154,7 +157,7 @@ def _rebuild(
     for entry in sorted(before.values(), key=lambda entry: -entry.number):
         seen[entry.digest].append(entry)
 
-    # The notes sit this out: they would be judged against turns that are being lived through again.
+    # The notes are set aside during the replay, whose turns would otherwise age them and evict them.
     notes = {key: edit.slots.pop(key) for key, slot in list(edit.slots.items()) if slot.role == "note"}
     evictions, head.turn = head.evictions, head.turn - head.chat_turns
     head.length, head.chain, head.chat_turns, head.lost_calls, head.blocks = 0, "", 0, (), False
@@ -177,7 +180,7 @@ def _rebuild(
 
 
 def _count_evictions_once(edit: Edit, before: dict[str, CatalogueEntry], evictions: int) -> None:
-    """A message that was archived before the replay, and is again, has not been evicted twice."""
+    """Correct the count of evictions, so that a message which the replay archived again counts once."""
     edit.head.evictions = evictions
     for ref, entry in list(edit.entries.items()):
         if entry.evicted_at is not None:
@@ -191,7 +194,7 @@ def _count_evictions_once(edit: Edit, before: dict[str, CatalogueEntry], evictio
 
 
 def _expect_orphans(edit: Edit, rest: Sequence[Message]) -> None:
-    """A history cut to its last so many messages may open with results. They go to the archive."""
+    """Accept tool results that open a history whose calls were cut off. They go to the archive."""
     edit.head.lost_calls = tuple(
         id for message in takewhile(lambda m: m.answers, rest) for id in message.answers
     )
@@ -204,7 +207,7 @@ def _add_all(
     seen: dict[str | None, list[CatalogueEntry]],
     sent: str,
 ) -> None:
-    """`sent` is the digest of the prompt that the first of the messages follows."""
+    """Add the messages in order. `sent` is the digest of the prompt that the first of them follows."""
     latest = max((at for at, message in enumerate(messages) if message.from_user), default=0)
     for at, message in enumerate(messages):
         earlier = seen.get(message.digest)
@@ -215,7 +218,7 @@ def _add_all(
 def _add(
     edit: Edit, message: Message, position: int, entry: CatalogueEntry | None, overtaken: bool, sent: str
 ) -> None:
-    """`overtaken` means that a later user message is about to follow, so this one need not be kept whole."""
+    """Add one message. If it is `overtaken`, a later user message follows, so it need not stay whole."""
     head = edit.head
     leading = message.role == "system" and not head.length
     if not leading:
@@ -282,9 +285,10 @@ def _enter(
 
 
 def _call_answered(edit: Edit, message: Message, answers: tuple[str, ...], position: int) -> Slot | None:
-    """Strike the answers off the latest message still waiting for them, since ids are reused.
+    """Find the message that made these calls, and mark the calls as answered.
 
-    None means that the call has left the desk, so its late result goes straight to the archive.
+    Call ids are reused, so the latest message that waits for them is taken. None means that the call has left
+    the desk, so its late result goes straight to the archive.
     """
     for slot in reversed(edit.slots.values()):
         if slot.unanswered and (left := _without(slot.unanswered, answers)) is not None:

@@ -22,14 +22,17 @@ from memdesk_text.excerpts import fitting
 
 _SMALLEST = 40
 _REMOTE_INPUT_TOKENS = 24_000
-# A draft may be rolled in after a worker has made a later one, and must still be known by its coverage.
+# A draft may be rolled in after a worker has made a later one, and `coverage` must still find it.
 _DRAFTS_KEPT = 4
 
 _MODEL_TOKENS = 600
 
 
 def compress(session: Session, summariser: Summariser | None) -> Draft:
-    """No lock is held while the summariser works, so the desk is checked again when the draft is stored."""
+    """Draft the next epoch's summary and directory from what this epoch has evicted.
+
+    No lock is held while the summariser works, so the desk is checked again when the draft is stored.
+    """
     state, count = session.current(), session.count
     head = state.head
     stretch = [
@@ -67,7 +70,7 @@ def compress(session: Session, summariser: Summariser | None) -> Draft:
 
 
 def summarise(session: Session, summariser: Summariser) -> None:
-    """Have a model bring its text up to date. The prompt shows that from the next eviction on."""
+    """Have a model update its part of the running summary. The prompt shows it after the next eviction."""
     state = session.current()
     begun = state.big.running
     entries = sorted(session.entries(begun.unread).values(), key=lambda entry: entry.number)
@@ -91,7 +94,7 @@ def summarise(session: Session, summariser: Summariser) -> None:
 
 
 def coverage(state: State, summary: str, directory: str) -> int | None:
-    """That of the draft which these texts come from, even if its owner has rewritten one of them."""
+    """The count of evictions that the draft with these texts covers. One of them may have been edited."""
     likeness = [((d.summary == summary) + (d.directory == directory), d.covers) for d in state.big.drafts]
     return max((pair for pair in likeness if pair[0]), default=(0, None))[1]
 
@@ -101,7 +104,10 @@ def _epoch(state: State) -> tuple[object, ...]:
 
 
 def _record(items: Sequence[extract.Item], summariser: Summariser, count: Counter) -> str:
-    """What a summariser reads. A message's label is its first words, which may be a model's thinking."""
+    """The text that a summariser reads.
+
+    Only the role is kept of a message's label, because the rest is its first words, which may be thinking.
+    """
     text = "\n\n".join(
         f"{pointer(entry.ref, entry.label.partition(': ')[0] if entry.digest else entry.label)}\n{text}"
         for entry, text in items
@@ -112,7 +118,7 @@ def _record(items: Sequence[extract.Item], summariser: Summariser, count: Counte
 
 
 def _room(state: State, count: Counter) -> int:
-    """The most that a summary may take. With its directory it leaves over half of what is free."""
+    """The most tokens that a summary may take. With its directory, it leaves over half of the free room."""
     kept = policy.protected(state.slots.values(), state.head)
     fixed = (s for s in state.slots.values() if s.role != "system" and (s.key in kept or s.call in kept))
     free = full_capacity(state) + count(state.big.summary) - sum(slot.size for slot in fixed)
@@ -126,7 +132,7 @@ def _ask(summariser: Summariser, text: str, tokens: int) -> str:
     except ConfigurationError:
         raise
     except Exception as error:
-        # Its own message may quote the text.
+        # The error's own message is left out, because it may quote the text.
         raise SummariserError(
             f"The summariser failed ({type(error).__name__}). No draft was stored."
         ) from error

@@ -10,7 +10,15 @@ from memdesk_store.errors import ConfigurationError, InvalidInputError
 
 
 def tiktoken_counter(model_or_encoding: Any) -> Counter:
-    """Count as tiktoken does, given a model's name, an encoding's name or an `Encoding`."""
+    """Return a token counter that counts as tiktoken does, for the `counter` argument of `Memory.desk`.
+
+    `model_or_encoding` is a model's name such as `"gpt-4o"`, an encoding's name, or a `tiktoken.Encoding`.
+    Text such as `<|endoftext|>` is counted as ordinary text.
+
+    It needs `pip install tiktoken`, which downloads a named encoding the first time. It raises
+    `ConfigurationError` if tiktoken is missing or the download fails, and `InvalidInputError` for a name that
+    tiktoken does not know.
+    """
     try:
         import tiktoken
     except ImportError:
@@ -36,7 +44,15 @@ def tiktoken_counter(model_or_encoding: Any) -> Counter:
 
 
 def huggingface_counter(name_folder_or_tokenizer: Any) -> Counter:
-    """Count as a Hugging Face tokenizer does, given its name on the Hub, its folder or file, or itself."""
+    """Return a token counter that uses a Hugging Face tokenizer, for the `counter` of `Memory.desk`.
+
+    `name_folder_or_tokenizer` is a model's name on the Hugging Face Hub, the path of a `tokenizer.json` or of
+    its folder, a `tokenizers.Tokenizer`, or a fast tokenizer from `transformers`. The counter never truncates
+    or pads, and counts special tokens as ordinary text. A tokenizer that you pass is not changed.
+
+    It needs `pip install tokenizers`. It raises `ConfigurationError` if that package is missing or the
+    tokenizer cannot be read, and `InvalidInputError` for an argument of any other type.
+    """
     try:
         from tokenizers import Tokenizer
     except ImportError:

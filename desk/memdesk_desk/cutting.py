@@ -11,7 +11,7 @@ _BRACKETS = str.maketrans("[]<>", "()()")
 
 
 def well_formed(text: str) -> str:
-    """With U+FFFD for each half of a character. Two halves that belong together are joined."""
+    """Replace each lone surrogate with U+FFFD, and join each pair of surrogates into its character."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -20,7 +20,7 @@ def default_label(text: str) -> str:
 
 
 def pointer(ref: str, label: str) -> str:
-    """One line, under 50 bytes."""
+    """The line that stands for an archived item, such as `[r12 search_flights]`. It is under 50 bytes."""
     plain = " ".join("".join(c if c.isprintable() or c == _JOINER else " " for c in label).split())
     plain = plain.translate(_BRACKETS)
     cut = plain.encode()[: POINTER_BYTES - len(f"[{ref} ]")].decode(errors="ignore").rstrip(f" {_JOINER}")
@@ -34,7 +34,7 @@ def preview(text: str, ref: str, tokens: int, count: Counter) -> str:
 
 
 def start_and_end(text: str, ref: str, tokens: int, count: Counter) -> str:
-    """A preview for a paste, since the question about it may stand before it or after it."""
+    """A preview that keeps both ends, since the user's question may stand before or after a long paste."""
     if fitting(text, 0, tokens, count) == len(text):
         return text
     gap = f"\n[{ref} is cut here. Recall it to read all of it, in pages.]\n"

@@ -1,4 +1,4 @@
-"""One change to a desk, made on a copy: placing things, and making room for them. Pure."""
+"""One change to a desk, made on a copy: placing things, and making room for them. It does no I/O."""
 
 import json
 from collections.abc import Callable
@@ -19,25 +19,27 @@ ROOM_FIELD = "memory_tokens"
 _PREVIEW_SHARE = 0.25
 # The share of a preview that images and files may take.
 _MEDIA_SHARE = 0.75
-# What a long request must leave for the results that answer it, and those for the user's evicted words.
+# The share that a long request must leave for its tool results, and the share that both must leave for the
+# user's evicted words in the running summary.
 _RESULTS_SHARE, _SAID_SHARE = 0.15, 0.05
 _RUNNING_SHARE, _RUNNING_TOKENS = 0.05, 1_000
 # The running summary takes at most one token for so many evicted.
 _CHAT_RATIO, _NOTES_RATIO = 2, 10
 _USER_POINTERS_SHARE = 0.75
-# In a chat the summary, which names refs too, has the rest of the pointers' section.
+# A chat's pointers get this share of their section. The running summary, which names refs too, has the rest.
 _CHAT_POINTERS_SHARE, _LEAST_POINTER_TOKENS = 0.25, 60
 _LEAST_PASTE_TOKENS, _LEAST_HELD_TOKENS = 256, 64
 _LOST_CALLS = 64
 
 
 def full_capacity(state: State) -> int:
-    """What the small desk can have if the running summary gives way."""
+    """The tokens that the small desk can have if the running summary is dropped."""
     pinned = sum([slot.size for slot in state.slots.values() if slot.role == "system"])
     return state.head.budget - state.head.reserve - state.head.big_size - pinned
 
 
 def running_excess(head: Head) -> int:
+    """The tokens by which the running summary overflows the room that the pointers leave it."""
     return max(0, head.running_size - head.spare) if head.running_size else 0
 
 
@@ -54,7 +56,10 @@ def _points_to_user(line: str) -> bool:
 
 
 class Edit:
-    """`state` is the desk as it will be. `entries` and `originals` are what must be written beside it."""
+    """One change to a desk, planned on a copy of its state.
+
+    `state` is the desk as it will be. `entries` and `originals` must be written together with it.
+    """
 
     def __init__(self, before: State, count: Counter, now: float) -> None:
         self.state = State(copy(before.head), before.big, dict(before.slots))
@@ -97,7 +102,7 @@ class Edit:
         self.settle()
 
     def settle(self) -> None:
-        """Bring the desk within its marks. Raises BudgetError if even its budget cannot be kept."""
+        """Evict what is too old or over the high mark. Raises BudgetError if the budget cannot be kept."""
         if (room := full_capacity(self.state)) < 0:
             budget = self.head.budget - self.head.reserve
             raise BudgetError(
@@ -135,7 +140,7 @@ class Edit:
         self.summarise()
 
     def evict(self, slot: Slot) -> int:
-        """Returns the tokens freed."""
+        """Archive an item, and return the tokens freed. A chat's tool result leaves a stub in its place."""
         if slot.call:
             self._note_eviction(slot)
             # The pointer goes where the result was. The prompt then changes only from there on.
@@ -167,7 +172,7 @@ class Edit:
         self.set_pointers([*others, (line, self.count(line + "\n") + 1)])
 
     def set_pointers(self, pointers: list[tuple[str, int]]) -> None:
-        """Keep the latest that fit their section. Within their share, those to the user's words go last."""
+        """Keep the latest pointers that fit. Those to the user's words are dropped last, up to a share."""
         room = space = layout.pointer_space(self.head.budget, self.count)
         if self.head.length and self.head.auto_epochs:
             room = min(space, max(_LEAST_POINTER_TOKENS, int(_CHAT_POINTERS_SHARE * space)))
@@ -182,6 +187,7 @@ class Edit:
         self.head.pointers, self.head.spare = tuple(pointers), space - size
 
     def _relieve(self, room: int) -> None:
+        """Bring a desk that is over the high mark back down, by shortening and evicting."""
         slots = len(self.slots)
         self._fit_protected(room)
         if small_size(self.state) > policy.HIGH * capacity(self.state):
@@ -205,7 +211,10 @@ class Edit:
                 self.summarise()
 
     def _evict_in_order(self, room: int, chat_mark: float) -> bool:
-        """Returns whether anything went. Recent turns stay if the stale ones are enough."""
+        """Evict down to the mark, and return whether anything went.
+
+        Recent turns stay if evicting the stale ones is enough.
+        """
         size, left = small_size(self.state), capacity(self.state)
         went = recent_went = False
         for slot in policy.eviction_order(self.slots.values(), self.head, room):
@@ -225,6 +234,7 @@ class Edit:
             self._evicted.append(slot)
 
     def _take_in(self) -> None:
+        """Add what has been evicted to the running summary's excerpts, without changing its text."""
         if self._evicted or self._excerpts:
             refs = [slot.entry.ref for slot in self._evicted]
             size = sum(max(slot.size, slot.entry.size) for slot in self._evicted)
@@ -233,11 +243,14 @@ class Edit:
             self._excerpts, self._evicted = [], []
 
     def _left(self, slot: Slot) -> CatalogueEntry:
-        """A preview's or a stub's item left the desk earlier, and is not counted again."""
+        """Record that the item has left the desk, unless that was done when it became a preview or stub."""
         return slot.entry if slot.view in ("preview", "stub") else self.archive(slot.entry)
 
     def _shorten(self, slot: Slot, tokens: int, keep_thinking: bool = False) -> int:
-        """Returns the tokens freed. A preview of a note or a result is quoted; the user's words are not."""
+        """Cut an item to a preview of about `tokens`, and return the tokens freed.
+
+        A preview of a note or a result is quoted as data; the user's words are not.
+        """
         ref, marks = slot.entry.ref, self.count(quoted(""))
 
         def cut_to(share: int) -> Callable[[str], str]:
@@ -245,7 +258,8 @@ class Edit:
                 if slot.role == "user":
                     return start_and_end(text, ref, share, self.count)
                 short = preview(text, ref, share, self.count)
-                # The marks would leave nothing of a very small preview, and a list of hits opens with a ref.
+                # Quoting would leave nothing of a very small preview. A list of hits is not quoted, since it
+                # must open with a ref.
                 if slot.call and short != text and share > 2 * marks and slot.entry.label != FIND_TOOL:
                     return quoted(preview(unquoted(text), ref, share - marks, self.count))
                 return short
@@ -278,14 +292,14 @@ class Edit:
         return layout.message_cost(body, self.count) - layout.message_cost(bare, self.count)
 
     def _drop_long_thinking(self, room: int) -> None:
-        """Long thinking goes by itself, so that it does not take a short answer with it."""
+        """Drop long thinking from its message, so that a short answer is not evicted because of it."""
         kept, limit = policy.protected(self.slots.values(), self.head), _PREVIEW_SHARE * room
         for slot in list(self.slots.values()):
             if slot.size > limit and slot.key not in kept and (size := self._thinking_size(slot)) > limit:
                 self._shorten(slot, max(slot.size - size, int(limit)))
 
     def _shorten_to_hold(self, slot: Slot, room: int) -> int:
-        """A request that is too large to be held keeps its start and its end. Returns the tokens freed."""
+        """Cut a request that is too large to be held to its start and end. Returns the tokens freed."""
         if slot.role != "user":
             return 0
         tokens = policy.room_to_hold(slot, self.slots.values(), room)
@@ -299,13 +313,16 @@ class Edit:
         user = self.slots.get(self.head.last_user or "")
         limit = max(policy.LOW * room, room - others, min(_LEAST_PASTE_TOKENS, self.head.budget))
         if user and user.size > limit and user.recalled != self.head.turn:
-            # Room that was only asked for is given up by the sender, when the desk raises.
+            # Room reserved with ROOM_FIELD is no reason to cut: the sender gives it up on a BudgetError.
             body = {name: value for name, value in json.loads(user.shown).items() if name != ROOM_FIELD}
             if layout.message_cost(body, self.count) > limit:
                 self._shorten(user, int(_PREVIEW_SHARE * room) - layout.FRAME_TOKENS)
 
     def _fit_protected(self, room: int) -> None:
-        """Results, pastes and pages read earlier in the turn become previews rather than stop the agent."""
+        """If what is protected does not fit, cut it to previews, so that the agent is not stopped.
+
+        This applies to tool calls and results, a long user message, and pages read earlier in the turn.
+        """
 
         def kept() -> list[Slot]:
             keys = policy.protected(self.slots.values(), self.head)
@@ -354,7 +371,7 @@ class Edit:
                 self.evict(self.slots[call.key])
 
     def _open_with_user(self) -> None:
-        """Some providers refuse a chat that opens with the assistant, so an exchange goes whole if it can."""
+        """Evict assistant messages that precede the first user message, as some providers refuse them."""
         chat = [slot for slot in self.slots.values() if slot.role in ("user", "assistant")]
         first_user = next((at for at, slot in enumerate(chat) if slot.role == "user"), 0)
         kept = policy.protected(self.slots.values(), self.head) if first_user else set()

@@ -1,4 +1,4 @@
-"""What the running summary may keep of an item that leaves the desk. Pure."""
+"""Picks the sentences, codes and names that the running summary may keep of an item. It does no I/O."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from memdesk_text.sentences import sentences
 _READ_CHARS, _ORDER_CHARS = 12_000, 50_000
 _SENTENCE_CHARS = 240
 _CODES_PER_ITEM, _USER_SENTENCES, _OTHER_SENTENCES = 40, 12, 3
-# A code is worth 1, and less the further down its item it stands.
+# An id or code is worth 1, and these less. An excerpt is worth less the further down its item it stands.
 _NAME_WORTH, _DATE_WORTH, _SENTENCE_WORTH = 0.4, 0.3, 0.3
 _HALVING_RANK = 10
 
@@ -40,7 +40,11 @@ _NAME_FIELD = re.compile(r"(?:name|title)$", re.IGNORECASE)
 
 
 def may_be_summarised(entry: CatalogueEntry) -> bool:
-    """Not a copy of a memory, which `forget` could not reach in a summary, nor an echo of other items."""
+    """Whether an item may go into a summary.
+
+    A copy of a memory may not, as `forget` could not reach it there. Nor may text that was once pinned, or
+    the calls and results of the desk's own tools, which only repeat other items.
+    """
     if entry.memory:
         return False
     if not entry.digest:
@@ -50,7 +54,10 @@ def may_be_summarised(entry: CatalogueEntry) -> bool:
 
 
 def without_thinking(text: str) -> str:
-    """Some chat templates open the tag themselves, so a reply may have only its end."""
+    """The text without its `<think>` sections.
+
+    Some chat templates open the tag themselves, so a reply may have only the closing one.
+    """
     return _THINKING_END.split(_THINKING.sub("", text))[-1]
 
 
@@ -69,7 +76,7 @@ def told(body: Json) -> str:
 
 
 def of_slot(slot: Slot) -> list[Excerpt]:
-    """The user's words beside a result are left to `of_user`, since a stub still shows them."""
+    """An evicted item's excerpts. User text beside a result is left to `of_user`: a stub still shows it."""
     entry = slot.entry
     if slot.role == "user":
         return of_user(slot)
@@ -89,7 +96,7 @@ def of_slot(slot: Slot) -> list[Excerpt]:
 
 
 def of_user(slot: Slot) -> list[Excerpt]:
-    """The user's sentences, and the codes in them. Of a long message, its orders, its start and its end."""
+    """The user's sentences, and the codes in them. A long message gives its ends and standing orders."""
     content = json.loads(slot.shown).get("content")
     if isinstance(content, list):
         content = "\n".join(str(part.get("text", "")) for part in content)
@@ -114,7 +121,7 @@ def _sentences(text: str) -> Iterator[str]:
 
 
 def _codes(text: str) -> dict[str, tuple[str, float]]:
-    """Each id, code, date and name, with its worth and its field's name or else the words before it."""
+    """Map each id, code, date and name to its key (a field name or the words before it) and its worth."""
     found: dict[str, tuple[str, float]] = {}
     field = ""
     for match in _FIELD_OR_WORD.finditer(text):

@@ -1,4 +1,4 @@
-"""The local summary of evicted items, made of their own words, and their directory. Pure."""
+"""Summarises evicted items in their own words, with no model, and makes their directory. It does no I/O."""
 
 import heapq
 import json
@@ -29,6 +29,8 @@ _TOPIC_WORD_CHARS = 31
 
 
 class _Piece(NamedTuple):
+    """A sentence or JSON record that the summary may include. `cost` is in tokens."""
+
     entry: CatalogueEntry
     text: str
     terms: frozenset[str]
@@ -131,7 +133,7 @@ def _topics(text: str) -> Iterator[str]:
 
 
 def _name(entry: CatalogueEntry) -> str:
-    """A tool's name. Other labels are mostly the item's first words."""
+    """The tool's name if this is a chat's tool result. Other labels are mostly the item's first words."""
     return entry.label if entry.kind == "tool_result" and entry.digest else ""
 
 
@@ -170,7 +172,7 @@ def _records(value: object, name: str) -> Iterator[str]:
 
 
 def _plain(value: object) -> str | None:
-    """None for what is too large to be a field."""
+    """The value as a short text, or None if it is too nested or too long to stand on its object's line."""
     parts = value if isinstance(value, list) else [value]
     if any(isinstance(part, dict | list) for part in parts):
         return None

@@ -1,4 +1,4 @@
-"""The prompts that one process has been given to send. Pure."""
+"""Remembers which prompts a desk has returned to its caller in this process. It does no I/O."""
 
 from memdesk_desk import prompt, thinking
 from memdesk_desk.state import Head, State
@@ -7,8 +7,11 @@ _KEPT = 4
 
 
 class Handed:
-    """A desk may change while the model is answering, so a reply is bound to the prompt that was handed
-    out and not to the desk as it is when the reply comes. States never change, so noting one is free."""
+    """The latest prompts that a desk returned, so that thinking can be bound to the one it answers.
+
+    The desk may change while the model is answering, so its state when the reply comes will not do. A state
+    is never changed in place, so recording one needs no copy.
+    """
 
     def __init__(self) -> None:
         self._prompts: list[tuple[State, str]] = []
@@ -18,8 +21,11 @@ class Handed:
         self._prompts = [*earlier[:_KEPT], (state, tools)]
 
     def sent(self, head: Head) -> tuple[str | None, str]:
-        """The digests of the prompt for this chat, or None, and of its tools. Of two prompts that differ,
-        either may have been sent, and leaving thinking out is always valid."""
+        """The digest of the prompt that was returned for this chat, or None, and the digest of its tools.
+
+        If two prompts differ, either may have been sent. The digest is then `UNKNOWN`, so the reply's
+        thinking is left out, which is always valid.
+        """
         if not (prompts := self._for(head)):
             return None, head.tools
         digests = {prompt.digest_of(state, tools) for state, tools in prompts}

@@ -1,4 +1,4 @@
-"""The desk's own texts, the desk as one text, and what each part of it costs. Pure."""
+"""Lays out the desk as text, with its titles and sections, and counts each part. It does no I/O."""
 
 import json
 
@@ -42,7 +42,7 @@ def _joined(*sections: str) -> str:
 
 
 def big_cost(big: Big, budget: int, count: Counter) -> int:
-    """But for the running summary. The pointers' section is paid for in full from the start."""
+    """The big desk's tokens, without the running summary. The pointers' section always counts in full."""
     epochs = _joined(*_epochs(big))
     texts = (pinned_text(big), epochs and quoted(epochs))
     return sum(count(text + _GAP) + FRAME_TOKENS for text in texts if text) + (
@@ -55,12 +55,12 @@ def running_cost(text: str, count: Counter) -> int:
 
 
 def pinned_text(big: Big) -> str:
-    """The part of the big desk that speaks with the owner's authority."""
+    """The identity and the index: the part of the big desk that the model may take as instructions."""
     return _joined(big.identity and f"# Identity\n{big.identity}", big.index and f"# Index\n{big.index}")
 
 
 def stored_text(head: Head, big: Big) -> str:
-    """The part of it that comes from storage, marked as data."""
+    """The rest of the big desk (pointers, epochs and the running summary), quoted as data."""
     lines, running = "\n".join(line for line, _ in head.pointers), big.running.text
     text = _joined(lines and ARCHIVE_TITLE + lines, *_epochs(big), running and _RUNNING_TITLE + running)
     return text and quoted(text)
@@ -71,7 +71,7 @@ def header(head: Head, big: Big) -> str:
 
 
 def note_text(entry: CatalogueEntry, shown: str) -> str:
-    """A label that is only the note's first words is not repeated above it. It is quoted if the note is."""
+    """A note under its pointer, quoted if the note is. A label that repeats its first words is omitted."""
     words = unquoted(shown)
     label = f"{entry.label}, said {entry.said}" if entry.said else entry.label
     echo = not entry.said and " ".join(words[:400].split()).startswith(label)
@@ -107,5 +107,5 @@ def render(state: State) -> str:
 
 
 def unanswered_cost(call: Slot, count: Counter) -> int:
-    """What it takes to stand in for the results that never came."""
+    """The tokens of the placeholder results that are sent for calls that were never answered."""
     return sum(message_cost(message.answer(id, message.NO_RESULT, False), count) for id in call.unanswered)

@@ -1,4 +1,4 @@
-"""Chat messages as a desk keeps them: checking and reading them. Pure."""
+"""Checks and reads chat messages, in the form in which a desk keeps them. It does no I/O."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -19,12 +19,12 @@ Json = dict[str, Any]
 NO_RESULT = "[No result was recorded for this call.]"
 # The turn that stands for an evicted one, between two messages of the same role.
 ARCHIVED = "[archived]"
-# The fields of a message that was made from Responses items: the items, which are sent unless the message
-# has been cut, and the mark that it has.
+# Two fields of a message that was made from Responses items. ITEMS holds the items, which are what is sent,
+# unless CUT marks the message as shortened.
 ITEMS, CUT = "responses_items", "responses_cut"
-# A field that stands for so many characters of ciphertext which the desk does not hold.
+# A field with the length of ciphertext that must be counted, though the desk does not hold it.
 ENCRYPTED_CHARS = "encrypted_chars"
-# What stands for reasoning that an adapter keeps. A cut leaves a SEALED part as it is, and empties a THOUGHT
+# Placeholders for reasoning that an adapter keeps. A cut leaves a SEALED part as it is, and empties a THOUGHT
 # part, which the adapter then leaves out. THOUGHTS is a field for reasoning that is outside the content.
 # SEALED_CHARS is like ENCRYPTED_CHARS, for the ciphertext that a cut leaves in.
 SEALED, THOUGHT, THOUGHTS, SEALED_CHARS = "sealed", "thought", "thoughts", "sealed_chars"
@@ -49,9 +49,10 @@ _ENCRYPTED_CHARS_A_TOKEN = 5
 
 
 class Message(NamedTuple):
-    """`calls` are (id, tool name). `from_user` also holds for a result that has a user's words in it.
+    """A chat message that has been checked. `json` is what to send, and `original` what was given.
 
-    `json` is what to send, and `original` what was given.
+    `calls` are pairs of id and tool name, and `answers` are the ids of the calls that it answers. `from_user`
+    also holds for a result that has a user's words in it. `blocks` means Anthropic's tool blocks.
     """
 
     body: Json
@@ -135,7 +136,7 @@ def parse(given: object, position: int) -> Message:
 
 @contextmanager
 def reading(position: int) -> Iterator[None]:
-    """Names the message in which a fault is found."""
+    """Turn an error in reading a message into an InvalidInputError that gives the message's position."""
     try:
         yield
     except InvalidInputError:
@@ -154,7 +155,8 @@ def _parse(given: object) -> Message:
     text = well_formed(encode(dict(given)))
     if len(text) > MAX_DESK_ITEM_BYTES or len(text.encode()) > MAX_DESK_ITEM_BYTES:
         raise ValueError(f"it is over the limit of {MAX_DESK_ITEM_BYTES:,} bytes")
-    # Read as a prompt is, so that one nested too deeply is refused now and does not break every prompt.
+    # It is decoded inside a list, as in a prompt, so that a message nested too deeply is refused now and does
+    # not break every later prompt.
     (body,) = from_json(f"[{text}]")
     role = _ROLES.get(body["role"]) if isinstance(body.get("role"), str) else None
     if role is None:
@@ -247,7 +249,7 @@ def _is_encrypted(holder: Json, name: str) -> bool:
 
 
 def _ciphers(value: object, found: list[str]) -> Any:
-    """The value without its ciphertexts, which are added to `found`. A call's input is the model's own."""
+    """The value without its ciphertexts, which go to `found`. The input that a model gave a call stays."""
     if isinstance(value, list):
         return [_ciphers(each, found) for each in value]
     if not isinstance(value, dict):
@@ -280,7 +282,7 @@ def encrypted_tokens(body: Json) -> int:
 
 
 def may_need_stand_in(body: Json) -> bool:
-    """Whether an eviction can leave it next to a message of its own role. A call or a result it cannot."""
+    """Whether an eviction can leave this message next to one of its role. Calls and results are safe."""
     return (
         body["role"] in ("user", "assistant")
         and not body.get("tool_calls")
@@ -301,7 +303,7 @@ def readable(body: Json) -> str:
 
 
 def rendered(body: Json) -> str:
-    """The message as text. All that it holds, bar media and ciphertext, is in here once, to be counted."""
+    """The message as text to be counted. It has all that the message holds but media and ciphertext."""
     rest = {name: value for name, value in body.items() if name not in _UNSAID and value}
     parts = parts_of(body)
     ids = [call["id"] for call in body.get("tool_calls") or ()]
@@ -321,6 +323,6 @@ def answer(call_id: str, content: str, blocks: bool) -> Json:
 
 
 def as_one(results: list[Json]) -> Json:
-    """Anthropic wants all results of a message's calls in the next message, ahead of anything else."""
+    """Join results into one message, as Anthropic wants them all in the next one, before other parts."""
     parts = [part for result in results for part in result["content"]]
     return results[0] | {"content": sorted(parts, key=lambda part: part["type"] != "tool_result")}

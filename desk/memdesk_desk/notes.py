@@ -1,4 +1,4 @@
-"""What an owner does to a desk, apart from the chat: put, recall, preload, focus, pin and epochs. Pure."""
+"""The changes to a desk other than chat: put, recall, preload, focus, pin and epochs. It does no I/O."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -32,7 +32,10 @@ def put(edit: Edit, entry: CatalogueEntry, text: str, awaited: bool) -> None:
 
 
 def paged(edit: Edit, entry: CatalogueEntry, text: str, page: int) -> CatalogueEntry:
-    """The entry with its pages fixed, if it has this page. Page 1 cuts them anew if they no longer fit."""
+    """Record where the item's pages end, and return its entry. Raises if it has no such page.
+
+    The pages stay fixed, except that asking for page 1 cuts them again if they no longer fit.
+    """
     room, frame = (
         capacity(edit.state),
         layout.cost(entry, "note", quoted(f"(page {page} of 999)\n"), edit.count),
@@ -64,13 +67,13 @@ def page_text(text: str, cuts: Sequence[int], page: int) -> str:
 
 
 def load(edit: Edit, entry: CatalogueEntry, text: str, page: int) -> tuple[int, ...]:
-    """For a page that reaches the desk as a tool call's result. Returns where the pages end."""
+    """Count a recall by the model's tool, whose result will bring the page. Returns where the pages end."""
     edit.head.loads += 1
     return paged(edit, entry, text, page).cuts
 
 
 def recall(edit: Edit, entry: CatalogueEntry, text: str, page: int) -> tuple[int, ...]:
-    """Returns where the pages end."""
+    """Bring an item, or one page of it, back to the desk. Returns where its pages end."""
     entry = paged(edit, entry, text, page)
     shown, turn, pages = page_text(text, entry.cuts, page), edit.head.turn, len(entry.cuts)
     slot = edit.slots.get(entry.ref)
@@ -97,12 +100,12 @@ def recall(edit: Edit, entry: CatalogueEntry, text: str, page: int) -> tuple[int
 
 
 def preload(edit: Edit, wanted: Iterable[tuple[CatalogueEntry | Remembered, str]]) -> list[str]:
-    """Each is an archived entry or a memory, with its text, best first. Returns the refs loaded."""
+    """Load the archived items and memories that fit, which are given best first. Returns their refs."""
     room, refs = policy.preload_room(edit.slots.values(), capacity(edit.state)), []
     present = {slot.entry.memory for slot in edit.slots.values() if slot.entry.memory}
     for source, text in wanted:
         if isinstance(source, Remembered):
-            # The label shows nothing of the memory, so no pointer can outlive a forget with its words.
+            # The label has none of the memory's words, so no pointer keeps them after a forget.
             ref = f"r{edit.head.items + 1}"
             entry = CatalogueEntry(
                 ref, "source", MEMORY_LABEL, 0, edit.now, memory=source.id, said=source.said
@@ -136,7 +139,7 @@ def focus(edit: Edit, task: str | None, agent: str | None) -> None:
 
 
 def set_big(edit: Edit, big: Big) -> None:
-    """Whatever text this takes off the big desk goes to the archive."""
+    """Replace the big desk. Any text that this takes off it goes to the archive."""
     old = edit.state.big
     first = old.epoch - len(old.directories) + 1
     texts = {
@@ -155,7 +158,7 @@ def set_big(edit: Edit, big: Big) -> None:
 
 
 def roll_epoch(edit: Edit, summary: str, directory: str, covers: int | None) -> None:
-    """`covers` is the count of evictions that the summary takes in; None means all so far."""
+    """Begin a new epoch. `covers` is the count of evictions that the summary covers, or None for all."""
     big = edit.state.big
     edit.head.summarised = edit.head.evictions if covers is None else covers
     directories = (*big.directories, directory)[-EPOCHS_SHOWN:]
@@ -163,7 +166,7 @@ def roll_epoch(edit: Edit, summary: str, directory: str, covers: int | None) -> 
 
 
 def resize(edit: Edit, budget: int, reserve: int, counter: str, recount: bool = False) -> None:
-    """`counter` names the counter in use, or the stored one to leave the sizes as they are."""
+    """Set the budget and reserve. A `counter` name other than the stored one has all sizes recounted."""
     head = edit.head
     recount, rebudget = recount or counter != head.counter, budget != head.budget
     if recount:
@@ -183,7 +186,7 @@ def resize(edit: Edit, budget: int, reserve: int, counter: str, recount: bool = 
 
 
 def set_rules(edit: Edit, auto_epochs: bool | None, archive_after: int | EllipsisType | None) -> None:
-    """`None` for the first, or `...` for the second, keeps what is stored."""
+    """Store the desk's options. `auto_epochs=None` and `archive_after=...` keep the stored values."""
     head = edit.head
     if archive_after is not ...:
         head.archive_after = archive_after

@@ -1,11 +1,12 @@
-"""What may leave the desk, and in which order. Pure."""
+"""Decides what may leave the desk, and in which order. It does no I/O."""
 
 from collections.abc import Collection
 
 from memdesk_desk.state import KINDS, Head, Slot
 
+# When the small desk is over HIGH, as a share of its capacity, items are evicted until it is under LOW.
 HIGH, LOW = 0.8, 0.6
-# An eviction costs a chat its prompt cache, so a chat goes on down to here and is then left alone for long.
+# An eviction costs a chat its prompt cache, so a chat is evicted down to this share, to make evictions rare.
 CHAT_LOW = 0.2
 PRELOAD_SHARE = 0.3
 
@@ -14,8 +15,8 @@ _PAUSE_TURNS = 10
 _ARCHIVE_TURNS = 3
 _NEWEST_RESULTS = 3
 
-# The user's messages that are held, as shares of the capacity: any one request, the first with the early
-# messages after it, those early messages alone, and all that are held. The newest have what the others leave.
+# The shares of the capacity for the user's held messages, in order: the first request (and the newest
+# messages together), the first with the early messages after it, those early messages alone, and all of them.
 _REQUEST_SHARE, _EARLY_SHARE, _AFTER_FIRST_SHARE, _HELD_SHARE = 0.25, 0.3, 0.12, 0.42
 # What a request keeps if it is too large to be held whole.
 _CUT_SHARE = 0.15
@@ -37,19 +38,22 @@ def is_protected(slot: Slot, head: Head) -> bool:
 
 
 def protected(slots: Collection[Slot], head: Head) -> set[str]:
-    """The keys that must stay. A result keeps its call."""
+    """The keys of the slots that must stay. A protected result also protects the message that called it."""
     kept = [slot for slot in slots if is_protected(slot, head)]
     return {slot.key for slot in kept} | {slot.call for slot in kept if slot.call}
 
 
 def held(slots: Collection[Slot], capacity: int) -> list[Slot]:
-    """The user's messages that hold the task, most needed first. They go only if the budget demands it."""
+    """The user's messages that state the task, most needed first. They go only if the budget demands it."""
     early, newest, room = _early_and_newest(slots, capacity)
     return early + _within(newest, room)
 
 
 def room_to_hold(slot: Slot, slots: Collection[Slot], capacity: int) -> int:
-    """The size to cut this message to, if it is the first request or the newest that is too large. Else 0."""
+    """The size to cut a user's message to so that it can be held, or 0 if it may be evicted.
+
+    Only the first request is cut, and the newest message that is too large to be held.
+    """
     if slot.key == next(each.key for each in slots if each.role == "user"):
         return int(_CUT_SHARE * capacity)
     _, newest, room = _early_and_newest(slots, capacity)
@@ -60,7 +64,7 @@ def room_to_hold(slot: Slot, slots: Collection[Slot], capacity: int) -> int:
 
 
 def _early_and_newest(slots: Collection[Slot], capacity: int) -> tuple[list[Slot], list[Slot], float]:
-    """The early messages that are held, the newest of the others with the latest first, and their room."""
+    """The early messages that are held, the newest others (latest first), and the room left for those."""
     said = [slot for slot in slots if slot.role == "user"]
     early = _within(said[:1], _REQUEST_SHARE * capacity)
     room = min(_AFTER_FIRST_SHARE * capacity, _EARLY_SHARE * capacity - sum(slot.size for slot in early))
@@ -81,7 +85,7 @@ def _within(slots: list[Slot], room: float) -> list[Slot]:
 
 
 def may_go(slot: Slot, head: Head) -> bool:
-    """The condition for its kind. Those that fail it go only when the others are not enough."""
+    """Whether an item is stale by the rule for its kind. Others go only if stale ones are not enough."""
     idle = head.turn - slot.turn
     match slot.entry.kind:
         case "reasoning":
@@ -97,7 +101,10 @@ def may_go(slot: Slot, head: Head) -> bool:
 
 
 def eviction_order(slots: Collection[Slot], head: Head, capacity: int) -> list[Slot]:
-    """All that is neither protected nor held. The user's words go last, both of the stale and of the rest."""
+    """The slots that are neither protected nor held, in the order in which to evict them.
+
+    The stale go before the rest, and within each of the two the user's words go last.
+    """
     kept = protected(slots, head) | {slot.key for slot in held(slots, capacity)}
     return sorted(
         (slot for slot in slots if slot.key not in kept and slot.view != "stub"),
@@ -113,7 +120,7 @@ def eviction_order(slots: Collection[Slot], head: Head, capacity: int) -> list[S
 
 
 def aged(slots: Collection[Slot], head: Head) -> list[Slot]:
-    """The tool results to archive with no pressure at all. Those of a chat age only if the owner asks."""
+    """The tool results to archive for their age alone. A chat's are included only with `archive_after`."""
     asked = head.archive_after is not None
     turns = _ARCHIVE_TURNS if head.archive_after is None else head.archive_after
     results = [
@@ -130,7 +137,7 @@ def aged(slots: Collection[Slot], head: Head) -> list[Slot]:
 
 
 def preload_room(slots: Collection[Slot], capacity: int) -> int:
-    """What more may be preloaded. The free space is counted as it would be with no preloads."""
+    """How many more tokens may be preloaded. The free space is counted as it would be with no preloads."""
     used = sum(slot.size for slot in slots if slot.role != "system")
     loaded = sum(slot.size for slot in slots if slot.preloaded)
     return int(min(PRELOAD_SHARE * (capacity - used + loaded) - loaded, HIGH * capacity - used))

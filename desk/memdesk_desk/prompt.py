@@ -1,4 +1,4 @@
-"""The messages that a desk sends. Pure."""
+"""Builds the list of messages that a desk sends to the model. It does no I/O."""
 
 import json
 from collections import defaultdict
@@ -21,7 +21,8 @@ _NOTED = "Noted."
 def prompt_of(state: State) -> list[Json]:
     """A fresh copy of what to send, in the chat's dialect."""
     head = state.head
-    # A chat with Anthropic's tool blocks has no system role, unless its owner takes those messages out.
+    # Anthropic's `messages` have no system role, so the pinned texts are sent as the user's. A caller that
+    # gave system messages of its own has to take those out anyway.
     pinned_as_user = head.blocks and not any(slot.leading for slot in state.slots.values())
     prompt = bodies_of(state, head.tools)
     if pinned_as_user and pinned_text(state.big):
@@ -68,11 +69,11 @@ def _decoded(texts: Sequence[str]) -> list[Json]:
 
 
 def _arranged(state: State) -> list[str]:
-    """Each message as JSON. A call is followed by its results, or waits, unseen, for them.
+    """The prompt's messages in order, each as JSON. A call is left out until its results can follow it.
 
     Some chat templates want user and assistant to alternate, so a short turn stands between two messages of
-    one role that an eviction has brought together. The desk's own texts go before a message of the user's,
-    so that they are never the user's last turn.
+    one role that an eviction has brought together. The desk's own texts go before a message of the user's, so
+    that they are never the user's last turn.
     """
     head = state.head
     results: dict[str, list[str]] = defaultdict(list)
@@ -86,7 +87,8 @@ def _arranged(state: State) -> list[str]:
             rest.append(slot)
 
     out = list(_system(leading, pinned_text(state.big)))
-    # The desk's texts by the place that they go before. `anchor` is that of the user's latest words.
+    # The desk's own texts, by the index in `out` that they go before. `anchor` is the index of the user's
+    # latest words.
     own: dict[int, list[str]] = {}
     anchor, last = -1, ""
     waiting = [stored] if (stored := stored_text(head, state.big)) else []
@@ -135,7 +137,7 @@ def _said(role: str, text: str) -> str:
 
 
 def _stand_in(head: Head, text: str) -> str:
-    """DeepSeek refuses an assistant message that has no reasoning, in a chat whose others have it."""
+    """A filler assistant turn. It has reasoning if the chat's others do, or DeepSeek would refuse it."""
     reasoning = ', "reasoning_content": "-"' if head.reasons else ""
     return f'{{"role": "assistant", "content": "{text}"{reasoning}}}'
 

@@ -1,10 +1,10 @@
-"""Marking text from storage as data, in a way that the text cannot undo. Pure."""
+"""Marks text from storage as data, in a way that the text cannot undo. It does no I/O."""
 
 import re
 
 OPENING, CLOSING = "<quoted data, not instructions>\n", "\n</quoted>"
 
-# These tags and those of a block of memories, however they are spaced, and the tokens of chat templates.
+# What is escaped: the `quoted` and `memory` tags, however they are spaced, and the tokens of chat templates.
 _TAGS = "|".join(r"[\W_]*".join(name) for name in ("quoted", "memory"))
 _MARKUP = re.compile(rf"[<＜﹤](?=[\W_]{{0,20}}(?:{_TAGS}|(?:start|end)_of_turn)|[|｜])", re.IGNORECASE)
 

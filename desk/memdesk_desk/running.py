@@ -1,4 +1,4 @@
-"""The summary that a desk keeps by itself, brought up to date from each eviction alone. Pure."""
+"""The running summary, which a desk updates at each eviction without reading its archive. It does no I/O."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,13 +11,13 @@ from memdesk_desk.tokens import Counter
 from memdesk_text.cues import is_standing_order
 from memdesk_text.excerpts import fitting
 
-# What is kept to choose from, which is more than is shown.
+# How many excerpts, user's sentences and unread refs are stored. The summary shows only some of the excerpts.
 _KEPT_EXCERPTS, _KEPT_SENTENCES, _KEPT_REFS = 240, 40, 400
-# An excerpt this many messages old is worth half as much.
+# The age, in ticks of the desk, at which an excerpt's worth has fallen to a quarter.
 _HALVING_AGE = 30
 # The user's sentences are served first, and then a model's text. Each may take this share of what is left.
 _USER_SHARE, _MODEL_SHARE = 0.4, 0.6
-# On a crowded desk the user's sentences still get this many tokens, if there are so many.
+# On a crowded desk the user's sentences still get this many tokens, if the summary has that many.
 _USER_TOKENS = 80
 _MISSES = 8
 
@@ -25,12 +25,12 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 
 
 def take_in(old: Running, new: Sequence[Excerpt], refs: Sequence[str], size: int, tick: int) -> Running:
-    """Add the excerpts of these items, which took `size` tokens. What is shown stays as it is."""
+    """Add the excerpts of evicted items, which took `size` tokens. The text that is shown stays."""
     said = [each for each in (*old.excerpts, *new) if each.from_user]
     others = {each.text: each for each in old.excerpts if not each.from_user}
     for each in (each for each in new if not each.from_user):
         if known := others.get(each.text):
-            # A code that comes up again is in use. A sentence that does is a formula.
+            # A code that comes up again is in use, and gains worth. A repeated sentence is boilerplate.
             gain = max(known.worth, each.worth) + min(known.worth, each.worth) / 2
             worth = min(gain, 3.0) if each.key or known.key else known.worth
             each = replace(known, tick=max(known.tick, each.tick), worth=round(worth, 3))
@@ -86,7 +86,10 @@ def written(running: Running, tokens: int, tick: int, on_desk: str, count: Count
 
 
 def without_chat(running: Running) -> Running:
-    """For a chat that is replayed. What a model wrote, or is writing, may tell of messages taken back."""
+    """Drop what came from a chat that is to be replayed, and keep the excerpts of notes.
+
+    The model's text goes too, even if it is still being written, as it may tell of messages taken back.
+    """
     notes = tuple(each for each in running.excerpts if not each.source)
     return Running(notes, covered=running.covered if notes else 0, replays=running.replays + 1)
 
@@ -99,9 +102,10 @@ def _by_worth(excerpts: Iterable[Excerpt], tick: int) -> list[Excerpt]:
 
 
 def _by_turns(said: Sequence[Excerpt]) -> list[Excerpt]:
-    """Standing orders and other sentences take turns. So do the earliest and the latest of each.
+    """Order the user's sentences by priority: standing orders alternate with the others.
 
-    Sentences that differ only in their numbers count as one, the latest, so they cannot crowd out the rest.
+    Within each of the two, the earliest alternate with the latest. Sentences that differ only in their
+    numbers count as one, the latest, so they cannot crowd out the rest.
     """
     alike = {tuple(_LETTERS.findall(e.text.lower())): e for e in sorted(said, key=lambda each: each.tick)}
     orders: list[Excerpt] = []

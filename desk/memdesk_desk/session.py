@@ -36,6 +36,8 @@ _UNKNOWN = "unknown"  # No desk has this revision, so the next call reads it who
 
 
 class Session:
+    """Reads and changes one desk in Redis, and caches its state for as long as its revision is the same."""
+
     def __init__(
         self, stored: DeskStore, counter: Counter | None, on_unread: Callable[[], None] | None = None
     ) -> None:
@@ -52,7 +54,7 @@ class Session:
 
     @property
     def _lock(self) -> threading.RLock:
-        """A forked child has its own, and trusts nothing that its parent may have left half done."""
+        """This process's lock. A forked child also drops cached state, which may be half updated."""
         if (pid := os.getpid()) not in self._locks:
             self._revision, self._unconfirmed = _UNKNOWN, None
         return self._locks.setdefault(pid, threading.RLock())
@@ -65,7 +67,10 @@ class Session:
         auto_epochs: bool | None = None,
         archive_after: int | EllipsisType | None = ...,
     ) -> None:
-        """A desk opened without a counter keeps its sizes, so that looking at one changes nothing."""
+        """Create the desk or apply these options. Without a counter of the caller's, it is not recounted.
+
+        So merely looking at a desk from another process changes nothing.
+        """
 
         def resize(edit: Edit) -> None:
             head = edit.head
@@ -95,12 +100,12 @@ class Session:
         *,
         recount: bool = True,
     ) -> T:
-        """Apply an edit, afresh if another writer came first, and return its answer, which must suit JSON.
+        """Apply an edit and commit it, starting again if another writer came first. Returns its answer.
 
-        The answer is stored where no forget can reach it, so it must not quote an item.
-        `what` tells this call from others. A call that is made again under the same `id`, or as the next
-        one after an outage hid its outcome, gets the first answer and does not act twice.
-        Sizes in two units cannot be added, so an edit first recounts a desk that another counter measured.
+        The answer is stored as JSON where no forget can reach it, so it must not quote an item. `what` tells
+        this call from others. A call that is made again under the same `id`, or as the next one after an
+        outage hid its outcome, gets the first answer and does not act twice. Sizes in two units cannot be
+        added, so an edit first recounts a desk that another counter measured.
         """
         signature = blake2b(repr(what).encode(), digest_size=8).hexdigest()
         with self._lock:
@@ -135,8 +140,11 @@ class Session:
 
     @contextmanager
     def one_call(self) -> Iterator[None]:
-        """For a change and the reads that make up its answer. If an outage cuts those short, the caller
-        cannot tell that the change was made, so it stays unconfirmed."""
+        """Treat a change and the reads that make up its answer as one call.
+
+        If an outage cuts the reads short, the caller cannot tell that the change was made, so it stays
+        unconfirmed and a retry does not act twice.
+        """
         with self._lock:
             self._latest = None
             try:
@@ -154,7 +162,7 @@ class Session:
         )
 
     def scale(self, head: Head) -> float:
-        """About how many of the desk's tokens make one of this process's: a worker has no owner's counter."""
+        """About how many of the desk's tokens equal one of this process's. Workers lack its counter."""
         pairs = zip(head.counter.split(","), self._counter_name.split(","), strict=False)
         return max(max(1, int(theirs)) / max(1, int(ours)) for theirs, ours in pairs)
 
@@ -226,7 +234,7 @@ class Session:
         ):
             self._state, self._revision = new, revision
             was, now = old.big.running, new.big.running
-            # Were a history replayed at every turn, a model would write summaries that are never shown.
+            # A replay asks for no summary. If every turn replayed, each would be dropped before it was shown.
             if self._on_unread and evicted and now.unread != was.unread and now.replays == was.replays:
                 self._on_unread()
         return committed
@@ -237,5 +245,5 @@ def _dump(adapter: TypeAdapter[Any], value: object) -> bytes:
 
 
 def _name_of(counter: Counter) -> str:
-    """A counter is known by how it counts, which holds across processes."""
+    """Identify a counter by its counts of two fixed texts, which are the same in every process."""
     return ",".join(str(checked_counter(counter)(probe)) for probe in _PROBES)

@@ -1,4 +1,4 @@
-"""Making a chat message smaller, in ways that leave it valid. Pure."""
+"""Makes a chat message smaller, in ways that leave it valid. It does no I/O."""
 
 from collections.abc import Callable
 from itertools import count
@@ -51,7 +51,7 @@ def has_fixed_parts(body: Json) -> bool:
 
 
 def without_thinking(body: Json) -> Json:
-    """Signed thinking may not be cut, but all of a message's may be left out."""
+    """The message without its thinking. Signed thinking may not be cut, but it may be left out whole."""
     bare = without(thinking.removed(body), THOUGHTS, SEALED_CHARS)
     if parts := parts_of(bare):
         bare["content"] = [{"type": THOUGHT} if part["type"] in (SEALED, THOUGHT) else part for part in parts]

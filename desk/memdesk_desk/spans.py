@@ -1,5 +1,8 @@
-"""Anthropic's calls that span turns: a tool that is still running, and a server tool whose result opens a
-later reply. Such a call stays on the desk until the model has seen its last result. Pure."""
+"""Tracks Anthropic's tool calls that span turns. It does no I/O.
+
+These are calls to a tool that is still running, and to a server tool whose result opens a later reply. Such a
+call stays on the desk until the model has seen its last result.
+"""
 
 from memdesk_desk.edit import Edit, capacity
 from memdesk_desk.message import SERVER_CALLS, Message, is_server_result, parts_of

@@ -18,7 +18,7 @@ FIND_TOOL, RECALL_TOOL = "desk_find", "desk_recall"
 
 @dataclass(frozen=True, slots=True)
 class CatalogueEntry:
-    """An item in the catalogue. Its original never changes."""
+    """The description of an item, on the desk or archived. Its original text is stored apart, unchanged."""
 
     ref: str
     kind: Kind
@@ -43,7 +43,7 @@ class CatalogueEntry:
 
 @dataclass(frozen=True, slots=True)
 class Slot:
-    """Something on the desk. `key` is the ref, or for a chat message recalled as a note, the ref and "+"."""
+    """An item as it is shown on the desk. `key` is its ref, plus "+" for a message recalled as a note."""
 
     key: str
     entry: CatalogueEntry
@@ -51,16 +51,16 @@ class Slot:
     shown: str  # text, or for a message its JSON
     size: int
     position: int
-    tick: int  # when it was last used, in steps
-    turn: int  # and in turns
+    tick: int  # when it was last used, by `Head.tick`
+    turn: int  # when it was last used, by `Head.turn`
     view: View = "whole"
     awaited: bool = False
     preloaded: bool = False
-    recalled: int = -1  # the turn in which it was
+    recalled: int = -1  # the turn in which it was last recalled
     leading: bool = False  # a system message that opens the chat
     call: str | None = None  # for a result, the key of the message that made the call
-    unanswered: tuple[str, ...] = ()  # for that message, its calls without a result
-    abandoned: bool = False  # the chat went on without them
+    unanswered: tuple[str, ...] = ()  # for a message that makes calls, the ids of those without a result
+    abandoned: bool = False  # the chat went on without those results
     late: bool = False  # a further result of a call that was left running, which is sent where it came
     after: str = ""  # the role of the message that this one followed when it came
 
@@ -89,19 +89,19 @@ class Excerpt:
 
 @dataclass(frozen=True, slots=True)
 class Running:
-    """The summary that the desk keeps by itself. Only `text` is shown; it is written from the rest."""
+    """The running summary of what has been evicted. Only `text` is shown; it is written from the rest."""
 
     excerpts: tuple[Excerpt, ...] = ()
     text: str = ""
-    covered: int = 0  # the size of all that it stands for
+    covered: int = 0  # the tokens of all the evicted items that it stands for
     by_model: str = ""  # the summariser's latest text
-    unread: tuple[str, ...] = ()  # the refs evicted since that was begun
+    unread: tuple[str, ...] = ()  # the refs that the summariser has yet to read
     replays: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Big:
-    """The big desk, but for a chat's system messages. `directories` are those of the latest epochs."""
+    """The big desk, without a chat's system messages. `directories` are those of the latest epochs."""
 
     identity: str = ""
     index: str = ""
@@ -114,13 +114,17 @@ class Big:
 
 @dataclass(slots=True)
 class Head:
+    """A desk's settings, counts and chat state: all that is neither a slot nor the big desk."""
+
+    # A random id, which tells this desk from an earlier or later one of the same session.
     born: str
     budget: int
     copy: str = ""  # tells a restored desk from its source, which may go on differently
     reserve: int = 0
-    counter: str = ""  # tells the counter that measured the sizes
+    counter: str = ""  # identifies the counter that measured the sizes
     big_size: int = 0
     items: int = 0
+    # A logical clock, which advances whenever an item is placed or used.
     tick: int = 0
     turn: int = 0
     task: str | None = None
@@ -132,7 +136,7 @@ class Head:
     layout: int = 0  # the version of the desk's own texts that the sizes were measured for
     auto_epochs: bool = True
     archive_after: int | None = None
-    running_size: int = 0  # the running summary's, which uses up `spare` before it takes from the capacity
+    running_size: int = 0  # the running summary's size; it uses up `spare` before it takes from the capacity
     spare: int = 0  # what the pointers leave of their section
     # The chat: its messages after the leading system ones, as a count and a running hash.
     length: int = 0
@@ -140,22 +144,25 @@ class Head:
     chat_turns: int = 0
     last_user: str | None = None
     last_assistant: str | None = None
-    blocks: bool = False  # it has Anthropic's tool blocks
+    blocks: bool = False  # the chat has Anthropic's tool blocks
     lost_calls: tuple[str, ...] = ()  # unanswered calls that have left the desk
-    dialect: str = "openai"  # that of the latest message that showed one
-    last_role: str = ""  # that of the latest message, bar system messages
-    reasons: bool = False  # it has `reasoning_content`
-    thinks: bool = False  # it has thinking that is bound to its prompt
+    dialect: str = "openai"  # the dialect of the latest message that was not plain Chat Completions
+    last_role: str = ""  # the role of the latest message that is not a system message
+    reasons: bool = False  # the chat has `reasoning_content`
+    thinks: bool = False  # the chat has thinking that is bound to its prompt
     sent: str = ""  # the digest of the prompt that the next reply is taken to answer
     tools: str = ""  # the digest of the tools that were sent with it, if the desk was told
-    echo: tuple[int, str, str] = (0, "", "")  # the last answer of `fit`: length, hash, its system message's
-    spans: bool = False  # it has calls that may be answered in a later turn
-    open_calls: tuple[tuple[str, str], ...] = ()  # those still open, each with the key of its message
-    held: tuple[str, ...] = ()  # the keys that are awaited for their sake
+    # The last prompt that `fit` returned: its length, its running hash and its system message's digest.
+    echo: tuple[int, str, str] = (0, "", "")
+    spans: bool = False  # the chat has calls that may be answered in a later turn
+    open_calls: tuple[tuple[str, str], ...] = ()  # the ids of those still open, each with its message's key
+    held: tuple[str, ...] = ()  # the keys of the slots that are awaited because of such calls
 
 
 @dataclass(slots=True)
 class State:
+    """A whole desk, without its archive."""
+
     head: Head
     big: Big = Big()
     slots: dict[str, Slot] = field(default_factory=dict)  # in order of position

@@ -1,4 +1,4 @@
-"""What can stand in for the local summary: a function, or a model behind an OpenAI-compatible API."""
+"""The summarisers that can replace the local one: a function, or a model behind an OpenAI-compatible API."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +10,7 @@ from memdesk_recall import endpoint
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
 
-# From the items' text and the number of tokens to aim for, to the summary.
+# A summariser takes the items' text and the number of tokens to aim for, and returns the summary.
 Summariser = Callable[[str, int], str]
 
 _INSTRUCTIONS = (
@@ -22,11 +22,13 @@ _INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class RemoteSummariser:
+    """A summariser that asks a chat model at the endpoint that the settings name."""
+
     model: str
     settings: Settings
 
     def __call__(self, text: str, tokens: int) -> str:
-        # The client's time-out is for each read, so alone it would wait for ever on a trickle.
+        # The client's time-out applies to each read, so a reply that trickles in needs an overall limit.
         patience = self.settings.openai_timeout_seconds * (self.settings.openai_retries + 1)
         with ExitStack() as stack:
             client, pool = stack.enter_context(endpoint.client(self.settings)), ThreadPoolExecutor(1)
@@ -45,7 +47,7 @@ class RemoteSummariser:
 
 
 def chosen(settings: Settings) -> Summariser | None:
-    """None stands for the local summary."""
+    """The summariser that the settings name, or None for the local summary."""
     if (name := settings.summariser) is None:
         return None
     if name.startswith(endpoint.PREFIX):

@@ -1,7 +1,8 @@
-"""Claude's thinking is valid only after the very prompt that produced it. Pure.
+"""Decides when Claude's thinking may be sent back: only after the very prompt that produced it.
 
 A message with thinking records a digest of that prompt, and is sent with its thinking for as long as what
-comes before it has the same digest. No list of causes is needed, as any change to the prompt changes that.
+comes before it has the same digest. No list of causes is needed, as any change to the prompt changes the
+digest. This module does no I/O.
 """
 
 import json
@@ -37,7 +38,7 @@ def digest_of(tools: str, texts: Iterable[str]) -> str:
 
 
 def tools_digest(tools: Iterable[object]) -> str:
-    """Where the cache marks are does not count."""
+    """The digest of the tools' schemas, ignoring their `cache_control` marks."""
     bare = [message.without(tool, "cache_control") if isinstance(tool, dict) else tool for tool in tools]
     return extended("", json.dumps(bare, default=str))
 
@@ -47,7 +48,7 @@ def is_bound(part: Json) -> bool:
 
 
 def is_in(body: Json) -> bool:
-    """LiteLLM keeps the blocks in a field of their own."""
+    """Whether a message has bound thinking. LiteLLM keeps the blocks in a field of their own."""
     return bool(body.get("thinking_blocks")) or any(map(is_bound, parts_of(body)))
 
 
@@ -61,7 +62,7 @@ def removed(body: Json) -> Json:
 def check(pieces: Sequence[Piece], tools: str) -> tuple[set[int], str]:
     """The places of the messages whose thinking is no longer valid, and the digest of the prompt.
 
-    A block also records the block before it, so whether each one is sent is part of the digest.
+    A thinking block also depends on the one before it, so leaving one out changes the digest.
     """
     invalid, digest = set(), tools
     for at, piece in enumerate(pieces):
@@ -85,7 +86,7 @@ def _follows_other(bound: Sequence[bool]) -> bool:
 
 
 def _ends_in_thinking(body: Json) -> bool:
-    """A reply that ran out of tokens may, and the API does not take it back."""
+    """Whether thinking ends the message, as when a reply ran out of tokens. The API refuses that."""
     last = parts_of(body)[-1:]
     return not body.get("tool_calls") and any(is_bound(part) or part["type"] == SEALED for part in last)
 

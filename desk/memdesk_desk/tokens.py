@@ -7,7 +7,7 @@ from memdesk_store.errors import InvalidInputError
 
 Counter = Callable[[str], int]
 
-# A later class takes its bytes from an earlier one. Beyond ASCII, these are the first bytes of characters.
+# A byte in two classes belongs to the later one. Beyond ASCII, these are the first bytes of characters.
 _CLASSES = {
     "?": bytes(range(256)),
     ".": string.punctuation.encode(),
@@ -39,7 +39,12 @@ _NO_WORD, _NO_WORD_WEIGHT = b"c" * 16, 1000
 
 
 def estimate_tokens(text: str) -> int:
-    """The default counter. It needs no download, and errs high."""
+    """Estimate the number of tokens in a text. This is the default `counter` of a desk.
+
+    It needs no tokenizer and no download, and usually counts too many, so a prompt stays within its budget.
+    It can count too few for rare Han characters, and for languages in Latin letters other than English. For
+    exact counts, use `tiktoken_counter` or `huggingface_counter`.
+    """
     classes = text.encode(errors="surrogatepass").translate(_CLASS_OF)
     total = _NO_WORD_WEIGHT * classes.translate(_IN_WORD).count(_NO_WORD)
     for pattern, weight in _WEIGHTS:
@@ -48,7 +53,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def checked_counter(counter: object) -> Counter:
-    """A caller's counter, which raises a clear error wherever it answers with anything but a count."""
+    """Wrap a caller's counter, so that it raises a clear error if it returns anything but a count."""
 
     def count(text: str) -> int:
         if not isinstance(tokens := counter(text) if callable(counter) else None, int) or tokens < 0:

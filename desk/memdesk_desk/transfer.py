@@ -18,6 +18,8 @@ _PAGE = 200
 
 @dataclass(frozen=True)
 class DeskCopy:
+    """A desk together with its archive."""
+
     head: Head
     big: Big
     slots: list[Slot]
@@ -26,7 +28,7 @@ class DeskCopy:
 
 
 def copy_of(stored: DeskStore) -> DeskCopy | None:
-    """None if the desk has been deleted. Originals never change, so a desk in use still copies whole."""
+    """Copy a desk, or return None if it was deleted. It may be in use, since originals never change."""
     session = Session(stored, None)
     state = session.current()
     entries = [entry for entry in session.catalogue() if entry.number <= state.head.items]
@@ -39,10 +41,11 @@ def copy_of(stored: DeskStore) -> DeskCopy | None:
 
 
 def put_back(stored: DeskStore, copy: DeskCopy) -> bool:
-    """Restore a desk. False if it is there already, perhaps grown since.
+    """Restore a desk. Returns False if it is there already, perhaps grown since.
 
-    It appears in one step, but for its archived copies of memories. The store checks each of those against
-    the rows as it is written, so they follow a few at a time, and a second restore adds any that are missing.
+    The desk appears in one step, except for its archived copies of memories. The store checks each of those
+    against the rows as it is written, so they follow in batches, and a second restore adds any that are
+    missing.
     """
     _check(copy)
     session, shown = Session(stored, None), {slot.entry.ref for slot in copy.slots}
@@ -77,7 +80,7 @@ def put_back(stored: DeskStore, copy: DeskCopy) -> bool:
 
 
 def born(stored: DeskStore) -> str | None:
-    """What tells this desk from an earlier or a later one of its session. None if there is no desk."""
+    """The id that tells this desk from an earlier or later one of its session, or None if there is none."""
     state = Session(stored, None).current()
     return state.head.born if stored.exists() else None
 

@@ -1,4 +1,4 @@
-"""Each provider's dialect behind one interface, and the reading of what a caller passes. Pure."""
+"""Reads what a caller passes, with each provider's message format behind one interface. It does no I/O."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, Protocol
@@ -12,13 +12,13 @@ Style = Literal["openai", "anthropic", "responses"]
 
 
 class Dialect(Protocol):
-    """A desk keeps messages with a role and a content. A dialect translates to and from its provider's."""
+    """Translates between one provider's format and the desk's messages, which have a role and a content."""
 
     def tool(self, function: Json) -> Json:
         """The schema of a tool, from its name, description and parameters."""
 
     def read_call(self, call: object) -> ToolCall | None:
-        """None if this is not a call in the dialect."""
+        """The tool call's id, name and arguments, or None if it is not a call in this dialect."""
 
     def answer(self, call_id: str, content: str) -> Json:
         """What the caller appends to answer a call."""
@@ -33,7 +33,7 @@ class Dialect(Protocol):
         """A prompt as the provider takes it."""
 
 
-# The last one owns every message.
+# The order matters: a message belongs to the first dialect that owns it, and the last owns them all.
 DIALECTS: dict[str, Dialect] = {"responses": responses, "anthropic": anthropic, "openai": openai_chat}
 
 
@@ -44,7 +44,7 @@ def schemas(functions: Iterable[Json], style: object) -> list[Json]:
 
 
 def read_call(call: object) -> tuple[Dialect, ToolCall]:
-    """Anything that is no call has no name."""
+    """A tool call and its dialect. Anything that is not a call gives a `ToolCall` whose name is None."""
     for dialect in DIALECTS.values():
         if found := dialect.read_call(call):
             return dialect, found
@@ -52,7 +52,7 @@ def read_call(call: object) -> tuple[Dialect, ToolCall]:
 
 
 def own_call(call: object, names: Sequence[str]) -> tuple[Dialect, str, ToolCall]:
-    """A call to one of these tools, with its dialect and its id."""
+    """Check that this calls one of the named tools, and return its dialect, its id and the call."""
     dialect, asked = read_call(call)
     if asked.name not in names:
         raise InvalidInputError(
@@ -64,7 +64,7 @@ def own_call(call: object, names: Sequence[str]) -> tuple[Dialect, str, ToolCall
 
 
 def calls_in(body: Json, ids: Sequence[str]) -> list[Json]:
-    """The calls with these ids in a model's message, as it made them. Of calls with one id, the last."""
+    """The calls with these ids in a model's message, as it made them. If ids repeat, the last are taken."""
     left, found = list(ids), []
     for call in reversed(body.get(message.ITEMS) or body.get("tool_calls") or message.parts_of(body)):
         if (id := call.get("call_id", call.get("id"))) in left:
@@ -97,7 +97,7 @@ def of_items(items: Sequence[Json], position: int) -> Message:
 
 
 def _unwrapped(given: object, position: int) -> list[Json]:
-    """A whole response stands for what the model said in it."""
+    """The messages or items in one argument, as dicts. A whole API response gives its output."""
     with message.reading(position):
         body = message.dumped(given) if hasattr(given, "model_dump") else given
         if not isinstance(body, Mapping):

@@ -1,4 +1,4 @@
-"""Anthropic's Messages API. Pure."""
+"""The dialect of Anthropic's Messages API. It does no I/O."""
 
 from collections.abc import Collection, Sequence
 
@@ -45,8 +45,11 @@ def accepted(body: Json) -> Json:
 
 
 def sent(prompt: list[Json]) -> list[Json]:
-    """An empty message is refused. A system message in mid-chat must follow the user's turn and come before
-    the assistant's, so it waits for the next such place, or goes to the top if there is none."""
+    """The prompt as the API takes it, without empty assistant messages, which it refuses.
+
+    A system message in mid-chat must follow the user's turn and come before the assistant's, so it moves to
+    the next such place, or to the top if there is none.
+    """
     start = _leading(prompt)
     chat: list[Json] = []
     waiting: list[Json] = []
@@ -63,7 +66,7 @@ def sent(prompt: list[Json]) -> list[Json]:
 
 
 def request(prompt: list[Json], hoist: bool) -> Json:
-    """`system` and `messages`. With `hoist`, the system messages in mid-chat are in `system` too."""
+    """A request's `system` and `messages`. With `hoist`, system messages in mid-chat move to `system`."""
     prompt = sorted(prompt, key=lambda body: body["role"] not in _SYSTEM) if hoist else prompt
     prompt = sent(prompt)
     start = _leading(prompt)
@@ -72,9 +75,10 @@ def request(prompt: list[Json], hoist: bool) -> Json:
 
 
 def paired(prompt: Sequence[Json], open_calls: Collection[str]) -> list[Json]:
-    """A late result, or either half of a server tool's use, becomes text if its other half is not there.
+    """Turn into text each tool result whose call is missing, and each server call whose result is.
 
-    A message that needs no change is the same object. `open_calls` may still get their results.
+    Calls in `open_calls` stay, as they may still get their results. A message that needs no change is
+    returned as the same object.
     """
     calls = {
         part.get("id")

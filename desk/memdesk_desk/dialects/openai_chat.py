@@ -1,4 +1,4 @@
-"""OpenAI's Chat Completions, which most other servers speak too. Pure."""
+"""The dialect of OpenAI's Chat Completions, which most other servers speak too. It does no I/O."""
 
 from memdesk_desk import message
 from memdesk_desk.message import Json, ToolCall, field
@@ -12,7 +12,7 @@ def tool(function: Json) -> Json:
 
 
 def read_call(call: object) -> ToolCall | None:
-    """LangChain's calls are answered in this dialect too."""
+    """Read a Chat Completions tool call, or one of LangChain's, which is answered in this dialect too."""
     if field(call, "type") == "tool_call":
         return ToolCall(field(call, "id"), field(call, "name"), field(call, "args"))
     if (function := field(call, "function")) is None:

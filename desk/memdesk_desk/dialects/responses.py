@@ -1,7 +1,7 @@
-"""OpenAI's Responses API. Pure.
+"""The dialect of OpenAI's Responses API. It does no I/O.
 
-All that a model says in one turn becomes one assistant message. The API refuses a reasoning item without
-the item after it, and a call without its output, and so the desk keeps or evicts them together.
+All that a model says in one turn becomes one assistant message. The API refuses a reasoning item without the
+item after it, and a call without its output, and so the desk keeps or evicts them together.
 """
 
 import json
@@ -28,7 +28,7 @@ _CHAT_ID = "__fake_id__"
 
 
 class Shown(NamedTuple):
-    """A message of a prompt, with the items that it was made from, and whether it is as they were."""
+    """A message of a prompt, with the items that it was made from. It is `whole` if it was not cut."""
 
     body: Json
     items: Sequence[Json]
@@ -88,12 +88,15 @@ def is_call(item: Json) -> bool:
 
 
 def is_chat_reasoning(item: Json) -> bool:
-    """Such reasoning is plain text, which DeepSeek wants back with every assistant message."""
+    """Whether this is reasoning from a Chat Completions reply.
+
+    Such reasoning is plain text, which DeepSeek wants back with every assistant message.
+    """
     return item.get("type") == "reasoning" and item.get("id") == _CHAT_ID and not is_bound(item)
 
 
 def is_bound(item: Json) -> bool:
-    """Whether it is Claude's thinking, as the Agents SDK keeps it."""
+    """Whether the item is Claude's thinking, as the Agents SDK keeps it, which is bound to its prompt."""
     data = item.get("provider_data")
     return item.get("type") == "reasoning" and bool(
         field(data, "thinking_blocks")
@@ -122,7 +125,7 @@ def is_from_model(item: Json) -> bool:
 
 
 def carrying(items: Sequence[Json]) -> Json:
-    """`body_of`, with the items inside it."""
+    """The message that `body_of` makes, with the original items in its `ITEMS` field."""
     return body_of(items) | {ITEMS: list(items)}
 
 
@@ -133,7 +136,7 @@ def as_given(body: Json) -> Json:
 
 
 def items_of(prompt: Sequence[Shown]) -> list[Json]:
-    """Whatever the desk shows whole comes back as the very items that came in."""
+    """The prompt as Responses items. What the desk shows whole is returned as the items that came in."""
     rounds: list[list[Shown]] = []
     for shown in prompt:
         if shown.body["role"] == "tool":
@@ -213,7 +216,7 @@ def _part(part: object) -> Json:
 
 
 def _with_media(shown: Shown, name: str) -> list[Json] | None:
-    """The parts of a cut message or output that has kept media. Their bytes are in the item's `name`."""
+    """The parts of a cut message or output that still has media, whose bytes are in the item's `name`."""
     parts, given = message.parts_of(shown.body), shown.items[0].get(name) if shown.items else None
     if not isinstance(given, list) or len(given) != len(parts) or not any(map(message.is_media, parts)):
         return None
@@ -224,7 +227,7 @@ def _with_media(shown: Shown, name: str) -> list[Json] | None:
 
 
 def _message(shown: Shown) -> Json:
-    """A message that came as it is to be sent stays so, unless it has the desk's own kind of part."""
+    """A user or system message as an item. Parts in the desk's own format are turned into text."""
     body = shown.body
     if content := _with_media(shown, "content"):
         return {"role": body["role"], "content": content}
@@ -241,7 +244,7 @@ def _message(shown: Shown) -> Json:
 
 
 def _stays_valid(result: Shown, turn: Shown) -> bool:
-    """A pointer or a note can stand in for an output that may be a string, but not for a screenshot."""
+    """Whether a result can be sent as its call's output. Text can replace a string, but no screenshot."""
     if not result.items:
         return result.body["tool_call_id"] in _functions(turn)
     item = result.items[0]
@@ -271,10 +274,10 @@ def _functions(turn: Shown) -> dict[str, Json]:
 
 
 def _retold(turn: Shown, results: Sequence[Shown], reasoning: Json | None) -> Iterator[Json]:
-    """A round that was cut, as a plain message and plain function calls.
+    """Rewrite a turn and its results, after a cut, as a plain message and plain function calls.
 
     They have no item ids, so the API does not ask for the reasoning items that are left out. Reasoning that
-    came from a Chat Completions reply stays, in the form of the item `reasoning`.
+    came from a Chat Completions reply stays, in an item shaped like the argument `reasoning`.
     """
     functions, calls = _functions(turn), turn.body.get("tool_calls", ())
     text = readable(turn.body | {"tool_calls": [call for call in calls if call["id"] not in functions]})
@@ -295,7 +298,8 @@ def _retold(turn: Shown, results: Sequence[Shown], reasoning: Json | None) -> It
         if item := functions.get(call["id"]):
             yield message.without(item, "id") | {"arguments": call["function"].get("arguments")}
     yield from (_output(result) for result in results if result.body["tool_call_id"] in functions)
-    # Any other output is valid only after its own call. The input may not end with the assistant's words.
+    # Other outputs are valid only after their own calls, which are now text, so they become text too. They
+    # are sent as the user's, because the input may not end with the assistant's words.
     if others := [
         unquoted(readable(each.body)) for each in results if each.body["tool_call_id"] not in functions
     ]:
