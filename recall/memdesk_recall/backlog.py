@@ -28,10 +28,11 @@ def next_batch(
     limit: int,
     max_bytes: int | None = None,
 ) -> tuple[list[str], Position]:
-    """Some ids, and the position after them. A changed row comes whatever its status.
+    """The ids of the next rows to index, and the position after them.
 
-    `goal` must have been read before this call, and the rows after it: a row that changes in between
-    then has a change number past the returned position. The texts fit in `max_bytes`, or there is only one.
+    A changed row is returned whatever its status. The texts fit in `max_bytes`, or there is only one. `goal`
+    must have been read before this call, and the rows after it: a row that changes in between then has a
+    change number past the returned position.
     """
     if arrivals := at.seq < goal.seq:
         page = rows.page_ids(store, scope, statuses, at.seq, limit)

@@ -9,11 +9,11 @@ from typing import TypeAlias
 from memdesk_recall.embedders import Matrix
 from memdesk_recall.failures import ModelError
 
-# A model that does not embed this is down, whatever else it was asked.
+# A text that any model can embed. If this fails too, the model is down and the other texts are not to blame.
 CONTROL = "The door is open."
 # Every model takes a text of this many bytes, so a shorter one is not refused for its length.
 _ALWAYS_FITS = 128
-# A limit may be raised, or may have been learned from a passing fault.
+# How long a learned limit is kept. It may have been raised since, or have come from a passing fault.
 _REMEMBERED_SECONDS = 3600
 
 # A text's vector, or why it has none.
@@ -21,9 +21,10 @@ Outcome: TypeAlias = "Matrix | ModelError"
 
 
 class Batcher:
-    """A failure is blamed on the texts only if the model embeds `CONTROL` straight afterwards.
+    """Embeds texts in batches, and splits a batch or shortens a text when the model refuses it.
 
-    Threads may share one. What it has learned decides only how many requests are needed.
+    A failure is blamed on the texts only if the model embeds `CONTROL` straight afterwards. Threads may share
+    one batcher, since what it has learned decides only how many requests are needed.
     """
 
     def __init__(self, embed: Callable[[Sequence[str]], Matrix], most: int = maxsize) -> None:
@@ -36,7 +37,7 @@ class Batcher:
         self._lengths: dict[int, int] = {}
 
     def outcomes(self, texts: Sequence[str]) -> Iterator[Outcome]:
-        """One for each text, in order. In an outage it raises, and those given so far hold."""
+        """An outcome for each text, in order. An outage raises, but those already yielded are valid."""
         if monotonic() > self._learned_at + _REMEMBERED_SECONDS:
             self._size = self._working_size = self._most
             self._too_long, self._lengths, self._learned_at = inf, {}, monotonic()
@@ -60,7 +61,7 @@ class Batcher:
                 blamed = self._texts_blamed
                 self._size, self._learned_at = (len(batch) + 1) // 2, monotonic()
                 yield from self._in_batches(batch)
-                if self._texts_blamed == blamed:  # The reason was their number, and no one of them.
+                if self._texts_blamed == blamed:  # The batch was too large: no text was to blame.
                     self._working_size = self._size
 
     def _alone(self, text: str, refusal: ModelError) -> Outcome:
@@ -93,14 +94,15 @@ class Batcher:
         return text
 
     def _ask(self, texts: Sequence[str]) -> "Matrix | ModelError":
-        """Their vectors, or the refusal if they are to blame for it."""
+        """The texts' vectors, or the error if the texts are to blame for it. Any other failure is raised."""
         try:
             return self._embed(texts)
         except ModelError as error:
             failure = error
         if failure.kind == "unanswered":
             self._unanswered += 1
-        # Silence is first taken for an outage. If it comes again, a batch may be too slow or a text fatal.
+        # No answer is first taken for an outage. If it happens again, the batch may be too slow, or one of
+        # its texts may crash the model.
         if failure.kind == "unavailable" or (failure.kind == "unanswered" and self._unanswered == 1):
             raise failure
         self._embed([CONTROL])

@@ -1,4 +1,4 @@
-"""How memories are written for a prompt. Pure."""
+"""Writes memories as a quoted block for a prompt. It does no I/O."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def block(lines: Sequence[str]) -> str:
 
 
 def line(hit: Hit, text: str, zone: tzinfo, wordings: Sequence[str] = ()) -> str:
-    """`text` is the hit's, or an excerpt of it."""
+    """The block's line for one hit. `text` is the hit's text, or an excerpt of it."""
 
     def day(moment: datetime) -> str:
         return moment.astimezone(zone).date().isoformat()
@@ -53,7 +53,7 @@ def line(hit: Hit, text: str, zone: tzinfo, wordings: Sequence[str] = ()) -> str
 
 
 def telling_wordings(hit: Hit) -> list[str]:
-    """Those of its other wordings that add a word."""
+    """The hit's other wordings that add a new word, up to `MAX_WORDINGS`."""
     found: list[str] = []
     known = set(terms(hit.text)) if hit.wordings else set()
     for wording in hit.wordings:

@@ -13,7 +13,10 @@ _LONGEST_CHAIN = 100
 
 
 class Changes:
-    """As things stood `as_of` a time, or stand `now`. Both are in microseconds."""
+    """Finds the rows that seem to replace others in one scope, and caches what it reads.
+
+    It answers as things stood `as_of` a time, or else as they stand `now`. Both are in microseconds.
+    """
 
     def __init__(self, store: Store, scope: ScopeKeys, as_of: int | None, now: int) -> None:
         self._store, self._scope, self._as_of = store, scope, as_of
@@ -27,7 +30,7 @@ class Changes:
             self._rivals[second].append(first)
 
     def read(self, ids: Sequence[str]) -> list[Stored]:
-        """These groups. What `later` needs for them is read with them."""
+        """Read these rows with their groups, and in the same step what `later` will need for them."""
         self._fetch([*ids, *(rival for id in ids for rival in self._rivals.get(id, ()))])
         found = [row for id in ids if (row := self._rows[id])]
         messages = [row.id for row in found if row.is_message and row.id not in self._drawn]
@@ -41,7 +44,8 @@ class Changes:
         if row.is_message:
             found = [each for fact in self._told_in(row) for each in self._overtaking(fact)]
         else:
-            # What was replaced by a text that had held before is the later of the two while it held.
+            # If this row is an old text that came back, the row that it replaced is the later of the two at
+            # any time when that row held.
             replaced = [row.state["replaced"]] if self._as_of is not None and "replaced" in row.state else []
             found = [each for each in self.read(self._rivals.get(row.id, []) + replaced) if self._holds(each)]
         said = row.said_by(self._as_of)
@@ -54,14 +58,14 @@ class Changes:
         return [each for each in rivals if any(later.id == row.id for later in self.later(each))]
 
     def ended_by(self, row: Stored) -> str | None:
-        """For a message, what replaced a fact that it tells, even if that replacement has been erased."""
+        """For a message, the id of what replaced a fact drawn from it, even if that has been erased."""
         ended = [
             fact.id for fact in self._told_in(row) if fact.ended is not None and fact.ended <= self._time
         ]
         return next((fact.superseded_by for fact in self.read(ended)), None) if ended else None
 
     def version_in_force(self, row: Stored) -> Stored | None:
-        """The row itself, unless it had been replaced by then."""
+        """The version of the row that held at the time: the row itself, or one that replaced it."""
         for _ in range(_LONGEST_CHAIN):
             if row.ended is None or row.ended > self._time:
                 return row
@@ -73,7 +77,10 @@ class Changes:
         return None
 
     def _told_in(self, message: Stored) -> list[conversations.Drawn]:
-        """An assistant often repeats what it was just told, though the fact cites only the user."""
+        """The facts that a message states: those that cite it, and changed ones that it repeats.
+
+        An assistant often repeats what it was just told, though the fact cites only the user.
+        """
         drawn = self._drawn.get(message.id, [])
         doubtful = (
             each for each in drawn if each.before and (each.ended is not None or each.id in self._rivals)

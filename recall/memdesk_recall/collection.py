@@ -18,7 +18,7 @@ _ROOM = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One scope. Its rows have the numbers from `base` up to `end`."""
+    """One scope of a collection, in which its rows are numbered from `base` up to `end`."""
 
     scope: str
     keys: ScopeKeys
@@ -29,6 +29,8 @@ class Part:
 
 
 class Collection:
+    """The scopes of one search, with one numbering for all their rows."""
+
     def __init__(self, store: Store, scopes: Sequence[str]) -> None:
         self.store, self.parts = store, list[Part]()
         for scope in scopes:
@@ -49,7 +51,7 @@ class Collection:
                 yield part, seqs
 
     def mask(self, numbers: NDArray[Any], test: Callable[[Narrowing, NDArray[Any]], Mask]) -> Mask:
-        """For rising numbers. Rows whose index is behind cannot be tested, and pass."""
+        """Which of these ascending numbers pass the test. If a scope's index is behind, its rows pass."""
         passing = np.ones(len(numbers), bool)
         for part in self.parts:
             start, end = np.searchsorted(numbers, (part.base, part.end))

@@ -1,4 +1,4 @@
-"""The `where` of a filter: conditions on a write's metadata. Pure."""
+"""Parses and tests the `where` of a filter: conditions on a write's metadata. It does no I/O."""
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
@@ -20,7 +20,10 @@ _JOINS = ("$and", "$or")
 
 
 class Test(NamedTuple):
-    """For `$eq`, `$ne` and `$in`, the `operand` is a set of values as `canonical` writes them."""
+    """One comparison of a metadata value with an operand.
+
+    For `$eq`, `$ne` and `$in`, the `operand` is a set of values as `canonical` writes them.
+    """
 
     key: str
     operator: str
@@ -39,6 +42,8 @@ class Test(NamedTuple):
 
 
 class Joined(NamedTuple):
+    """Conditions joined by `$and` if `every` is set, or else by `$or`."""
+
     every: bool
     parts: tuple["Test | Joined", ...]
 
@@ -46,7 +51,7 @@ class Joined(NamedTuple):
         return (all if self.every else any)(part.holds(metadata) for part in self.parts)
 
     def needs(self) -> list[set[str]]:
-        """Sets of pairs of key and value. Metadata that passes has a pair from each set."""
+        """Sets of key-value pairs for the index to look up. Metadata that passes has a pair from each."""
         needed = [part.needs() for part in self.parts]
         if self.every:
             return [pairs for some in needed for pairs in some]
@@ -54,7 +59,7 @@ class Joined(NamedTuple):
 
 
 def parse(where: Mapping[str, Any]) -> Joined:
-    """`where` must be JSON. A value with no operator must be equal."""
+    """Parse `where`, which must be JSON. A value with no operator is a test for equality."""
     condition = _all_of(where, 0)
     if _size(condition) > MAX_TESTS:
         raise InvalidInputError(f"where: has more than {MAX_TESTS:,} conditions")
@@ -62,7 +67,7 @@ def parse(where: Mapping[str, Any]) -> Joined:
 
 
 def canonical(value: object) -> str:
-    """Equal as JSON: 1 is 1.0, and neither is true."""
+    """A value as JSON text that is the same for equal values: 1 equals 1.0, and neither equals true."""
 
     def plain(part: object) -> object:
         if isinstance(part, dict):

@@ -17,12 +17,12 @@ from memdesk_text.terms import terms
 Counter = Callable[[str], int]
 
 MAX_ITEMS = 1_000
-# The rows that are read first would fill the budget at this many tokens each. More follow if they are short.
+# The first read takes enough rows to fill the budget at this many tokens each. More follow if they are short.
 _USUAL_ITEM, _FEWEST_RANKED = 25, 40
 _SHORT_ITEM = 16
-# While other rows wait, one item takes this share of the budget at most, or else a few shortest cuts.
+# While other rows wait, one item may take this share of the budget, or four shortest cuts if that is more.
 _LONGEST_SHARE, _SHORTEST_CUT = 1 / 3, 30
-# A message whose fact is in the block adds less than one that nothing speaks for yet.
+# A message's score is multiplied by this if a better-ranked fact was drawn from it, as it then adds less.
 _CITED = 0.7
 # After this many items in a row that do not fit, the block is taken to be full.
 _MISSES = 8
@@ -30,6 +30,8 @@ _SMALLEST = block.block(["- [2000-01-01] A short fact."])
 
 
 class _Item(NamedTuple):
+    """A hit that is in the block, with the line that shows it."""
+
     hit: Hit
     line: str
     seq: int
@@ -38,7 +40,7 @@ class _Item(NamedTuple):
 def context(
     store: Store, vectors: Vectors | None, request: Request, budget: int, count: Counter, shown: Set[str]
 ) -> Context:
-    """Rows whose text is `shown` already are left out."""
+    """The block of the best rows that fits the budget. Rows whose text is already `shown` are left out."""
     if budget < count(_SMALLEST):
         raise _too_small(budget, count(_SMALLEST))
     expected = min(max(budget // _USUAL_ITEM, _FEWEST_RANKED), MAX_ITEMS)
@@ -46,7 +48,7 @@ def context(
     ranked = (each for each in results.best_first(expected, expected, 0) if each.row.text not in shown)
     found = _cited_later(_enough(ranked, expected, budget, count))
     items = _fill(results, found, request, budget - count(block.block([])), count)
-    # A counter need not give a whole the sum of its parts, so only the whole decides.
+    # The tokens of the lines need not add up to those of the block, so the whole block is counted.
     while (
         items
         and (tokens := count(text := block.block([item.line for item in _in_reading_order(items)]))) > budget
@@ -64,7 +66,7 @@ def context(
 
 def _enough(ranked: Iterator[Found], expected: int, budget: int, count: Counter) -> list[Found]:
     found = list(islice(ranked, expected))
-    # Their beginnings are enough to tell that they fill the budget.
+    # The first 200 characters of each row are enough to tell whether the rows fill the budget.
     while (
         len(found) < MAX_ITEMS
         and count("\n- [2000-01-01] ".join(each.row.text[:200] for each in found)) < budget
@@ -109,7 +111,7 @@ def _fill(
 
 
 def _fitted(hit: Hit, request: Request, tokens: int, count: Counter, may_cut: bool) -> str | None:
-    """Its line, with as many wordings as fit, or else cut if it `may_cut`."""
+    """The hit's line with as many wordings as fit, or an excerpt if `may_cut`. None if nothing fits."""
     wordings = block.telling_wordings(hit)
     for size in range(len(wordings), -1, -1):
         if count(line := block.line(hit, hit.text, request.zone, wordings[:size])) <= tokens:

@@ -7,7 +7,10 @@ from memdesk_store.errors import ConfigurationError
 
 
 def for_embedder(chosen: str | None) -> str | None:
-    """None leaves it to sentence-transformers. On a Mac that takes `mps`, which aborts a forked worker."""
+    """The embedder's device, or None to leave the choice to sentence-transformers.
+
+    On a Mac the default is the CPU, as that library would take `mps`, which aborts a forked worker.
+    """
     return chosen or ("cpu" if sys.platform == "darwin" else None)
 
 

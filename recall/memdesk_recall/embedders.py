@@ -41,12 +41,24 @@ _local_models = Lock()
 
 
 class Embedder(Protocol):
+    """The protocol for your own embedding model, to pass as `Memory(embedder=...)`.
+
+    Any object with a `name` and an `embed` method will do; it need not inherit from this class. If it also
+    has a method `embed_queries(texts)`, search queries are embedded with that. `Memory` also accepts a plain
+    function from a list of texts to their vectors.
+
+    If the model raises, memdesk logs a warning and searches by keywords alone for a while.
+    """
+
     @property
     def name(self) -> str:
-        """Vectors are kept under it, so it must change whenever the model does."""
+        """The name under which the vectors are stored. Change it whenever the model changes."""
 
     def embed(self, texts: Sequence[str], /) -> Matrix:
-        """A row of length 1 for each text."""
+        """Return a matrix with one vector for each text, in order.
+
+        All vectors must have the same number of finite values. memdesk scales each to unit length.
+        """
 
 
 EmbedderLike: TypeAlias = Embedder | Callable[[list[str]], Any]
@@ -103,11 +115,11 @@ class OpenAIEmbedder:
 
         def on_response(response: Any) -> None:
             statuses.append(response.status_code)
-            # With this status llama.cpp refuses a long text, which it would do again.
+            # llama.cpp refuses a long text with this status, so a retry would only fail again.
             if response.status_code == 500 and says_too_long(response.read().decode(errors="replace")):
                 response.headers["x-should-retry"] = "false"
 
-        # The client's time-out is for each read, so alone it would wait for ever on a trickle.
+        # The client's time-out applies to each read, so a reply that trickles in needs an overall limit.
         patience = self._settings.openai_timeout_seconds * (self._settings.openai_retries + 1)
         with ExitStack() as stack:
             # A client of its own each time, as a pooled connection would not survive a fork.
@@ -129,9 +141,9 @@ class OpenAIEmbedder:
 
 
 def _in_order(reply: Any, count: int) -> list[Any]:
-    """The reply's vectors in the order of the texts. The API promises an index, and no order.
+    """The reply's vectors in the order of the texts. The API promises an index for each, but no order.
 
-    Gemini leaves out the index 0. Any other gap refuses the reply, so that the texts are sent in smaller
+    Gemini leaves out the index 0. Any other missing index raises, so that the texts are sent in smaller
     batches, and at last singly, where no index is needed.
     """
     try:
@@ -147,7 +159,7 @@ def _in_order(reply: Any, count: int) -> list[Any]:
 
 
 class _Given:
-    """A user's own model, held to the protocol."""
+    """A user's own model or function as an `Embedder`, with its vectors checked and its errors wrapped."""
 
     def __init__(self, given: object) -> None:
         embed = getattr(given, "embed", given)
@@ -175,7 +187,7 @@ def _called(embed: Callable[[list[str]], Any], texts: Sequence[str]) -> Matrix:
 
 
 def name_of(model: object) -> str:
-    """Its `name`, or else that of its function or class."""
+    """The model's `name`, or else the qualified name of its function or class."""
     named: Any = model if hasattr(model, "__qualname__") else type(model)
     # Every lambda has the same name.
     line = f":{named.__code__.co_firstlineno}" if getattr(named, "__name__", "") == "<lambda>" else ""
@@ -183,7 +195,7 @@ def name_of(model: object) -> str:
 
 
 def choose(settings: Settings, given: EmbedderLike | None = None) -> Embedder | None:
-    """With nothing given or set, the default model if the `semantic` extra is installed."""
+    """The embedder that is given or set. Failing that, the default if the `semantic` extra is installed."""
     if given is not None:
         return _Given(given)
     if (model := settings.embedder) is None:

@@ -10,14 +10,14 @@ from memdesk_store.settings import Settings
 if TYPE_CHECKING:
     from openai import OpenAI
 
-# A model setting that begins so names a model at the endpoint.
+# A model's name with this prefix names a model at the endpoint.
 PREFIX = "openai:"
 
 
 def client(settings: Settings, on_response: Callable[[Any], None] | None = None) -> "OpenAI":
-    """It retries time-outs and statuses 408, 409, 429 and 5xx, backing off and heeding Retry-After.
+    """A client that retries time-outs and statuses 408, 409, 429 and 5xx, heeding Retry-After.
 
-    `on_response` sees each HTTP response before the client decides on that.
+    It backs off between tries. `on_response` sees each HTTP response before the client decides to retry.
     """
     try:
         from openai import DefaultHttpxClient, OpenAI, OpenAIError
@@ -37,5 +37,8 @@ def client(settings: Settings, on_response: Callable[[Any], None] | None = None)
 
 
 def json_reply(content: str) -> Any:
-    """All of a reply but its thinking and its code fence. JSON quoted within it may come from a note."""
+    """Parse a whole reply as JSON, after removing its thinking and its code fence.
+
+    JSON is not searched for within the reply, since JSON that it quotes may come from a note.
+    """
     return json.loads(content.rpartition("</think>")[2].strip().strip("`").removeprefix("json"))

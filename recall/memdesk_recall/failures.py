@@ -21,7 +21,7 @@ _UNAVAILABLE = {
     503: ("is overloaded or still starting", _LOG),
 }
 _GATEWAY_STATUSES = (408, 502, 504)
-# These two only save requests and name a cause. A refusal in other words ends the same way.
+# These two patterns only save requests and name the cause. A refusal in other words has the same outcome.
 _TOO_LONG = re.compile(
     r"too large to process|context (?:length|size)|input length|less than \d+ (?:tokens|characters)", re.I
 )
@@ -29,7 +29,7 @@ _BAD_KEY = re.compile(r"valid API key", re.I)
 
 
 class ModelError(ConfigurationError):
-    """Its message quotes no text. What the endpoint `said` may, so that is never logged."""
+    """A failed call to a model. Its message quotes no text. `said` may, so that is never logged."""
 
     def __init__(self, message: str, kind: Kind = "refused", remedy: str = "") -> None:
         super().__init__(message)
@@ -48,7 +48,7 @@ def says_too_long(reply: str) -> bool:
 
 
 def diagnose(error: BaseException) -> ModelError:
-    """It knows the errors of the `openai` client, and others that carry an HTTP status."""
+    """Any error as a ModelError. The `openai` client's errors and HTTP statuses are told apart."""
     if isinstance(error, ModelError):
         return error
     if isinstance(error, ConfigurationError):
@@ -80,7 +80,7 @@ def by_status(status: int, said: str = "") -> ModelError:
         return error(*_UNAVAILABLE[status], "unavailable")
     if status in _GATEWAY_STATUSES:
         return error("got no answer from the model", _LOG, "unanswered")
-    if status >= 500:  # It is how llama.cpp refuses a long text.
+    if status >= 500:  # llama.cpp refuses a long text with such a status.
         return error("failed", _LOG, "refused")
     if status == 403:  # A firewall may object to one text.
         return error("denied access", "Check the key's rights to this model.", "refused")

@@ -14,10 +14,10 @@ from memdesk_store.models import Kind, to_micros
 from memdesk_store.records import Record
 from memdesk_store.rows import Stored
 
-# Tags, metadata and sessions are indexed under this many terms in all, so unique values cost no field of
-# their own. The index only narrows a search; `Filter.match` decides.
+# Tags, metadata and sessions are hashed to this many index terms, so unique values do not each add a field.
+# The index only narrows a search; `Filter.match` decides.
 _FACETS = 4096
-# The term of the rows that may have held before they were said.
+# The index term of the rows with a `valid_from`, which may have held before they were said.
 BACKDATED = "#valid_from"
 
 
@@ -35,7 +35,7 @@ def minute(micros: int) -> int:
 
 @dataclass(frozen=True)
 class Filter:
-    """Times are in microseconds."""
+    """The conditions that a search, a listing or an erasure puts on rows. Times are in microseconds."""
 
     tags: frozenset[str]
     where: conditions.Joined
@@ -107,7 +107,7 @@ class Filter:
         return next(filter(self._described, chain(tagged, unread())), None)
 
     def holds_for(self, write: Stored) -> bool:
-        """By what this one write was given."""
+        """Whether this one write passes by its own attributes, whatever else is in its group."""
         tagged = self.tags.issubset(write.attributes.get("tags", ()))
         return tagged and self._of_kind(write) and self._described(write) and self._in_time(write)
 
@@ -125,7 +125,7 @@ class Filter:
 
 
 def _bound(name: str, moment: object) -> int | None:
-    """It may be as far off as `datetime.min` or `datetime.max`."""
+    """A time limit in microseconds. Unlike a write's time, it may be as far off as `datetime.min`."""
     if isinstance(moment, datetime) and moment.utcoffset() is not None:
         return to_micros(moment)
     return None if moment is None else to_micros(check_time(name, moment))

@@ -21,9 +21,10 @@ _SCRIPT_POSTINGS = 2_000
 
 
 class State(NamedTuple):
-    """The index has seen the scope, as it was `born`, up to `at`. It holds `rows` with `length` terms.
+    """How far a scope's keyword index has got. It has seen the scope up to `at`, and must reach `goal`.
 
-    A scope is `threaded` once it has had a message.
+    It holds `rows` rows with `length` terms in all. `born` tells the scope from an earlier one of the same
+    name. A scope is `threaded` once it has had a message.
     """
 
     born: str
@@ -40,11 +41,13 @@ class State(NamedTuple):
 
     @property
     def has_work(self) -> bool:
-        """An index that a newer analyser built is left to the processes that have it."""
+        """Whether this process should catch up. An index by a newer analyser is left to newer processes."""
         return not self.current and self.analyser <= analyser.VERSION
 
 
 class IndexedRow(NamedTuple):
+    """What the index holds of one row. `counts` has how often each term occurs."""
+
     id: str
     revision: int
     seq: int
@@ -62,7 +65,7 @@ class IndexedRow(NamedTuple):
 
 
 def searchable(row: Stored) -> str:
-    """A message says "I", so it is also found by its speaker's name."""
+    """The text that a row is found by. A message says only "I", so its speaker's name is put first."""
     return f"{row.attributes['speaker']}: {row.text}" if "speaker" in row.attributes else row.text
 
 
@@ -75,7 +78,7 @@ def state(store: Store, scope: ScopeKeys) -> State:
 
 
 def current(store: Store, scope: ScopeKeys) -> State:
-    """Its state after catching up, if the server takes writes."""
+    """The index's state, after catching up if the server takes writes."""
     known = state(store, scope)
     if known.has_work:
         with if_writable():
@@ -109,7 +112,7 @@ def unindexed(store: Store, scope: ScopeKeys, known: State) -> Iterator[IndexedR
 
 
 def _parts(entries: Iterator[IndexedRow]) -> Iterator[list[str | int]]:
-    """The arguments of one or more short scripts."""
+    """The rows as arguments of the `post` script, split so that each run of it is short."""
     part: list[str | int] = []
     size = 0
     for entry in entries:

@@ -15,12 +15,12 @@ from memdesk_text.models import Asked
 from memdesk_text.terms import PREFIX_CHARS, prefix_term
 
 MAX_QUERY_TERMS = 1_000
-# A prefix is completed from so many rows.
+# A prefix is completed from the terms of at most this many rows.
 _PREFIX_ROWS = 100
 
 
 class _Reader:
-    """The indexes, together with the rows that they lack because the server takes no writes."""
+    """Reads the scopes' indexes, and adds the rows that they lack because the server takes no writes."""
 
     def __init__(self, collection: Collection) -> None:
         self._store, self._parts = collection.store, collection.parts
@@ -64,7 +64,7 @@ class _Reader:
 
 
 def by_keywords(collection: Collection, query: queries.Query) -> tuple[Scores, float]:
-    """Also about what a row would score that had all of the query's words."""
+    """The rows' scores, and roughly what a row with all of the query's words would score."""
     reader, asked = _Reader(collection), {each.term: each for each in query.asked[:MAX_QUERY_TERMS]}
     found = reader.read(asked.keys())
     if guesses := {

@@ -34,7 +34,7 @@ def iterate(store: Store, scope: str, status: Status | None, wanted: Filter) -> 
 
 
 def matching_writes(store: Store, scope: ScopeKeys, wanted: Filter) -> Iterator[Stored]:
-    """Of any status, each by its own attributes, and without their text."""
+    """The writes of any status that pass the filter by their own attributes, without their text."""
     for ids in _candidates(store, scope, rows.STATUSES, wanted, 0, backward=False):
         yield from filter(wanted.holds_for, rows.read(store, scope, ids, text=False))
 
@@ -60,7 +60,7 @@ def _groups(
 def _candidates(
     store: Store, scope: ScopeKeys, statuses: Sequence[Status], wanted: Filter, after: int, backward: bool
 ) -> Iterator[list[str]]:
-    """The index spares most rows a reading, for as long as the scope stays as it was indexed."""
+    """Batches of ids that may pass. The index rules out most rows, unless the scope changes meanwhile."""
     known, narrowing = index.current(store, scope), Narrowing(store, scope)
     while found := rows.page_ids(store, scope, statuses, after, _IDS, backward):
         after, ids = found[-1][0], [id for _, id in found]

@@ -20,13 +20,13 @@ SMALL_BACKLOG = 1_000
 # The turns that were said just now are mostly in the prompt already, and are found by keywords. So in a long
 # history a context does not wait for their vectors, until there are more of them than this or they are older.
 _LONG_HISTORY, _LATEST_TURNS, _LATEST_MS = 100, 12, 300_000
-# A row with none of the words needs this cosine. From a local model it needs it without the query's noise,
-# and also this share of the query's cosine with that noise.
+# A row with none of the query's words needs this cosine. With a local model, the query's noise (see
+# `without_noise`) is removed first, and the floor is at least this share of the query's cosine with it.
 _FLOOR, _FLOOR_BY_NOISE = 0.2, 0.65
 
 
 class Meaning(NamedTuple):
-    """Each row's cosine with the query, which rows are near enough to be hits, and how far rows follow on."""
+    """Each row's cosine with the query, which rows are `near` enough to be hits, and their `continuity`."""
 
     cosines: Scores
     near: Mask
@@ -34,7 +34,7 @@ class Meaning(NamedTuple):
 
 
 def by_meaning(collection: Collection, vectors: Vectors, query: str, for_prompt: bool) -> Meaning | None:
-    """None without vectors, or while the model is away."""
+    """Compare the query with every row. None if there are no vectors, or the model cannot be used now."""
     if vectors.resting or vectors.loading:
         return None
     store = collection.store
@@ -67,7 +67,7 @@ def _current(store: Store, scope: ScopeKeys, vectors: Vectors, for_prompt: bool)
     recheck = 0 < known.at.seq - known.checked <= SMALL_BACKLOG
     if (backlog := vectors.backlog(store, scope)) <= SMALL_BACKLOG and (backlog or recheck):
         with if_writable():
-            # A server that takes no writes refuses this, before the model has run in vain.
+            # An empty write first: a server that takes no writes refuses it before the model runs.
             vectors.save(store, scope, known, 0, {}, Position())
             vectors.catch_up(store, scope, recheck=recheck)
         known = vectors.state(store, scope)

@@ -1,4 +1,4 @@
-"""What the index can tell of all of a scope's rows at once, without reading them. It must be current."""
+"""Tests all of a scope's rows at once from its index, without reading them. The index must be current."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,7 +21,7 @@ _THREADS = np.dtype([("before", "<u4"), ("after", "<u4"), ("cues", "u1")])
 
 
 class Narrowing:
-    """One reading of a scope. Each method answers for the sequence numbers that it is given."""
+    """Tests rows, given by sequence number, against a scope's index, and caches what it reads."""
 
     def __init__(self, store: Store, scope: ScopeKeys) -> None:
         self._store, self._scope = store, scope
@@ -88,7 +88,7 @@ class Narrowing:
     def _roots(self) -> NDArray[Any]:
         parents, size = self._lineage["parent"], len(self._lineage)
         roots = np.where((parents > 0) & (parents < size), parents, np.arange(size))
-        # Each round halves every path. The bound is for a cycle, seen while a revert is half indexed.
+        # Each round halves every path. The bound ends a cycle, which a half-indexed revert can show.
         for _ in range(32):
             if np.array_equal(roots, roots := roots[roots]):
                 break

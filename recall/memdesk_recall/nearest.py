@@ -15,7 +15,7 @@ from memdesk_store import rows
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.store import Store
 
-# The copy in use is kept whatever its size.
+# The limit for all the copies in this process. The one in use is kept whatever its size.
 MAX_BYTES = 512 * 2**20
 _MAX_COPIES = 1_000
 _PAGE, _ROWS_A_COMMAND = 2_000, 200
@@ -29,6 +29,8 @@ class Space(NamedTuple):
 
 
 class _Copy:
+    """One scope's vectors from one model, held in memory and refreshed from Redis."""
+
     def __init__(self, known: State) -> None:
         self.edition, self.at = _edition(known), Position()
         self.lock = Lock()
@@ -55,6 +57,8 @@ class _Copy:
 
 
 class _Table:
+    """Vectors in order of sequence number, in arrays with room to grow."""
+
     def __init__(self, size: int) -> None:
         self.rows = 0
         self.seqs: NDArray[Any] = np.empty(0, np.uint32)
@@ -64,7 +68,7 @@ class _Table:
         return Space(self.seqs[: self.rows], self.matrix[: self.rows])
 
     def add(self, new: Space, expected: int) -> None:
-        """Rows that were handed out are never written over, so readers need no lock."""
+        """Add rows. Those that `space` has returned are never overwritten, so readers need no lock."""
         start, end = self.rows, self.rows + len(new.seqs)
         if end > len(self.seqs):
             room = max(end, expected) * 9 // 8
@@ -92,7 +96,7 @@ def space(store: Store, scope: ScopeKeys, known: State) -> Space:
 
 
 def spaces(store: Store, scope: ScopeKeys, known: State) -> tuple[Space, Space]:
-    """Those, and the vectors of long rows' pieces. Only what is new since the last call is read."""
+    """The vectors of whole rows, and those of long rows' pieces. Only what is new is read from Redis."""
     with _choosing:
         copy = _copies.pop((store.address, known.key), None)
         # Erased rows are not tracked one by one: the copy is made again when they add up.
@@ -106,14 +110,14 @@ def spaces(store: Store, scope: ScopeKeys, known: State) -> tuple[Space, Space]:
 
 
 def cosines(whole: Space, pieces: Space, query: NDArray[Any]) -> NDArray[Any]:
-    """For each row, the best of its whole text and its pieces."""
+    """Each row's cosine with the query: the best of its whole text and its pieces."""
     best: NDArray[Any] = whole.matrix @ query
     np.maximum.at(best, np.searchsorted(whole.seqs, pieces.seqs), pieces.matrix @ query)
     return best
 
 
 def fetch(store: Store, known: State, seqs: Sequence[int]) -> Space:
-    """Those of the rows that have a vector."""
+    """The vectors of those of these rows that have one, read from Redis."""
     return _fetch(store, known, seqs)[0]
 
 
@@ -130,5 +134,5 @@ def _fetch(store: Store, known: State, seqs: Sequence[int]) -> tuple[Space, Spac
 
 
 def _edition(known: State) -> tuple[str, int, int]:
-    """It changes when vectors that a copy may hold are dropped or replaced."""
+    """A value that changes when vectors that a copy may hold are dropped or replaced."""
     return known.begun, known.size, known.replaced

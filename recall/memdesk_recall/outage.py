@@ -10,7 +10,7 @@ _LONGEST_REST_SECONDS = 16 * REST_SECONDS
 
 
 class Outage:
-    """`warning` is logged once for each outage, with its cause."""
+    """Tracks a model's failures, and rests it for longer after each. `warning` is logged once an outage."""
 
     def __init__(self, logger: logging.Logger, warning: str) -> None:
         self.warning = ""
@@ -24,7 +24,7 @@ class Outage:
 
     @property
     def rest_left(self) -> float:
-        """In seconds."""
+        """The seconds until the model may be asked again."""
         return max(self._rests_until - monotonic(), 0)
 
     def failed(self, error: Exception) -> None:

@@ -20,6 +20,8 @@ Postings = NDArray[Any]
 
 
 class Head(NamedTuple):
+    """A term's first field in the index: its count of full blocks and of rows, and its newest postings."""
+
     sealed_blocks: int
     holders: int
     open_block: bytes
@@ -31,7 +33,7 @@ class Head(NamedTuple):
 
 
 def heads(store: Store, scope: ScopeKeys, terms: Iterable[str]) -> dict[str, Head]:
-    """Those of the terms that some row has."""
+    """The head of each of these terms that some row has."""
     found = _fields(store, scope, list(dict.fromkeys(terms)))
     return {term: Head.of(head) for term, head in found.items()}
 
@@ -55,7 +57,7 @@ def read(
 
 
 def terms_of(store: Store, scope: ScopeKeys, seqs: Sequence[int], start: str) -> set[str]:
-    """Those of these rows' terms that start so."""
+    """The terms of these rows that begin with `start`."""
     records = store.pipeline([("HGET", scope["row_terms"], seq) for seq in seqs])
     return set(re.findall(f" ({re.escape(start)}[^ \n]*)", " ".join(filter(None, records))))
 

@@ -25,7 +25,7 @@ def saturation(count: Any, length: Any, mean_length: float, b: float = B) -> Any
 
 
 class Bm25:
-    """`b`, from 0 to 1, is how much a text's length counts against it."""
+    """A BM25 index in memory. `b`, from 0 to 1, is how much a text's length counts against it."""
 
     def __init__(self, b: float = B) -> None:
         self._b = b

@@ -21,7 +21,7 @@ def make_due(store: Store, scope: ScopeKeys, model: str) -> None:
 
 
 def listed(store: Store, scope: ScopeKeys, model: str) -> list[str]:
-    """The ids of those that are active."""
+    """The ids of the active rows that the model has refused."""
     return _active(store, scope, store.call("ZRANGE", refused_key(scope, model), 0, -1))
 
 

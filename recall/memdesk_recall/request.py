@@ -8,9 +8,9 @@ from memdesk_recall.filters import Filter
 
 @dataclass(frozen=True)
 class Request:
-    """`as_of` is in microseconds. Dates in the query are read in `zone`.
+    """The arguments of one search. `as_of` is in microseconds. Dates in the query are read in `zone`.
 
-    A search shows a person whatever matches. What is `for_prompt` leaves out the rows that match only
+    A search shows a person whatever matches. One that is `for_prompt` leaves out the rows that match only
     faintly, and brings in the answers to questions and the current versions of what was replaced.
     """
 

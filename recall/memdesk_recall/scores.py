@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from memdesk_recall.ranking import saturation
 
-# Just under the words' weight, so that an exact match wins a tie.
+# The weight of meaning is just under that of keywords, which is 1, so that an exact match wins a tie.
 _MEANING = 0.9
 
 
@@ -22,7 +22,7 @@ class Scores(NamedTuple):
         return Scores(self.seqs[kept], self.values[kept])
 
     def of(self, seq: int) -> float:
-        """0 for a row that has no score."""
+        """One row's score, or 0 if it has none."""
         at = np.searchsorted(self.seqs, self.seqs.dtype.type(seq))
         return float(self.values[at]) if at < len(self.seqs) and self.seqs[at] == seq else 0.0
 
@@ -34,7 +34,7 @@ class Scores(NamedTuple):
         return np.where(self.seqs[places] == seqs, self.values[places], missing)
 
     def raised_to(self, others: Mapping[int, float]) -> "Scores":
-        """With these scores in place of lower ones, and of none."""
+        """A copy with these scores wherever they are higher, or the row had none."""
         seqs = np.array(sorted(others), self.seqs.dtype)
         values = np.array([others[seq] for seq in seqs.tolist()], self.values.dtype)
         had, places = self.at(seqs, -1), np.searchsorted(self.seqs, seqs)
@@ -49,7 +49,7 @@ NOTHING = Scores(np.empty(0, np.uint32), np.empty(0, np.float32))
 
 
 def bm25(weighted: Iterable[tuple[float, NDArray[Any]]], mean_length: float) -> Scores:
-    """From each term's weight and postings."""
+    """The rows' BM25 scores, from each term's weight and postings."""
     keys = [
         _pack(found["seq"], _gain(weight, found, mean_length)) for weight, found in weighted if len(found)
     ]
@@ -101,7 +101,7 @@ def in_context(scores: Scores, share: float) -> Scores:
 
 
 def continuity(matrix: NDArray[Any]) -> float:
-    """From 0, for rows that are separate facts, to 1, for rows that follow on as in a conversation."""
+    """How far adjacent rows are alike: from 0, for separate facts, to 1, for a conversation."""
     if len(matrix) < 20:
         return 0.0
     step = len(matrix) // 500 + 1
@@ -112,8 +112,8 @@ def continuity(matrix: NDArray[Any]) -> float:
 
 
 def best_first(scores: Scores, first: int) -> Iterator[list[tuple[int, float]]]:
-    """Ever longer runs of rows, the newer first among equals. Scores must not be negative."""
-    # The bits of such floats sort as the floats do.
+    """The rows, best first and newer first among equals, in ever longer lists. No score may be negative."""
+    # The bits of non-negative floats sort as the floats do.
     keys, size = _pack(scores.values.astype(np.float32).view(np.uint32), scores.seqs), first
     while len(keys):
         keys = np.partition(keys, cut := max(len(keys) - size, 0))

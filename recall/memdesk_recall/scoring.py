@@ -19,23 +19,25 @@ from memdesk_text.cues import Cue
 from memdesk_text.periods import Period, periods
 
 _ADJACENT_KEYWORDS, _ADJACENT_HYBRID = 0.25, 0.5
-# By what share of its gap to a better message a turn is raised: the two before it, and the two after it.
-# The reply to a question, and a correction, are raised by more.
+# The share of its gap to a better message by which a turn is raised, for the two turns before that message
+# and the two after it. The reply to a question, and a correction, are raised by `_BOUND` instead.
 _AROUND, _BOUND = (0.45, 0.4, 0.5, 0.45), 0.8
 _SEEDS = 100
 # A row from a period that the query names gains this share of the best score. People tell of things soon
 # after they happen, so a row from the days that follow gains half as much.
 _IN_PERIOD, _SOON_AFTER = 0.5, timedelta(days=7)
-# For a prompt, a row needs this share of the best cosine, and must stand out by this many standard
-# deviations. That floor lies between these two, and is the lower one in a scope of a few rows.
+# For a prompt, a row is relevant by meaning if it has this share of the best cosine, and is over a floor this
+# many standard deviations above the mean. The floor is kept within `_FLOORS`, and is the lower of them in a
+# scope of few rows.
 _COSINE_SHARE, _DEVIATIONS, _FLOORS, _FEW_ROWS = 0.55, 3, (0.3, 0.45), 50
-# Or else it needs most of the query's words. Or this share of the best keyword score, and then this share of
-# the floor too, without which the word that it shares is taken for chance.
+# A row is relevant by keywords if it has `_MOST_WORDS` of what all the query's words would score. It is also
+# relevant with `_WORDS_SHARE` of the best keyword score, unless its cosine is under `_WORDS_COSINE` of the
+# floor, in which case the shared word is taken for chance.
 _WORDS_SHARE, _MOST_WORDS, _WORDS_COSINE = 0.2, 0.6, 0.65
 
 
 class Scored(NamedTuple):
-    """Only the rows in `scores` can be hits. `whole` is about what all the query's words would score."""
+    """The scores for a query. Only rows in `scores` can be hits. `whole` is as `by_keywords` gives it."""
 
     scores: Scores
     keywords: Scores

@@ -23,17 +23,17 @@ from memdesk_store.rows import Stored
 from memdesk_store.store import Store
 
 _SCRIPT_ROWS = 500
-# A search settles ties among this many rows, as far as they have this share of the best score. Neither
-# depends on its limit, so that its pages fit together.
+# A search settles ties among at most this many rows, of those that have this share of the best score. Neither
+# number depends on the search's limit, so that its pages fit together.
 _TIED_ROWS, _TIED_SHARE = 20, 0.6
 # A hit that has only its date in common with the query still counts for more than no match.
 _FAINTEST = 0.01
-# A writer's clock may be ahead of this one. A replacement that begins within this time has begun.
+# A writer's clock may be ahead of this one, so a replacement due within this time counts as begun.
 _CLOCK_DOUBT_MICROS = 300_000_000
 
 
 class Found(NamedTuple):
-    """`matched` is the write that satisfied the filter."""
+    """A ranked row, before it becomes a `Hit`. `matched` is the write that satisfied the filter."""
 
     part: Part
     row: Stored
@@ -65,7 +65,7 @@ def graded(store: Store, vectors: Vectors | None, request: Request, expected: in
 def survivors(
     store: Store, scope: ScopeKeys, seqs: Sequence[int], held_after: float | None = None
 ) -> dict[int, str]:
-    """The id that answers for each of these rows, leaving out those that are gone.
+    """The id of each row's survivor, by sequence number, leaving out rows that are gone.
 
     Superseded ones are left out too, unless they held after the given time.
     """
@@ -78,7 +78,7 @@ def survivors(
 
 
 class Results:
-    """One request's rows. They are read as they are asked for."""
+    """The ranked rows of one request. They are read from Redis only as they are asked for."""
 
     def __init__(self, store: Store, vectors: Vectors | None, request: Request) -> None:
         self._store, self._request = store, request
@@ -88,7 +88,7 @@ class Results:
         self._changes: dict[Part, Changes] = {}
 
     def best_first(self, expected: int, tied_rows: int, tied_share: float) -> Iterator[Found]:
-        """A row that seems to replace another comes just before it, if it has not come already."""
+        """The rows, best first. One that seems to replace another comes before it, whatever its score."""
         admitted = self._admitted(expected)
         first = list(islice(admitted, 1))
         for found in admitted if first else ():
@@ -105,7 +105,7 @@ class Results:
             yield from self._after_its_replacements(found, seen)
 
     def closest(self) -> float:
-        """The highest cosine of any row with the query, or share of its words, whichever is more."""
+        """How good the best match is, from 0 to 1: the highest cosine, or share of the query's words."""
         _, keywords, cosines, whole = self._scored
         words = float(keywords.values.max(initial=0)) / whole if whole else 0
         return min(max(words, float(cosines.values.max(initial=0)), _FAINTEST), 1)
@@ -136,7 +136,7 @@ class Results:
         ]
 
     def each_hit(self, found: Sequence[Found]) -> Iterator[Hit]:
-        """For a caller who may stop early."""
+        """The hits, built a few at a time for a caller who may stop early."""
         for start in range(0, len(found), _TIED_ROWS):
             yield from self.hits(found[start : start + _TIED_ROWS])
 
@@ -161,7 +161,7 @@ class Results:
         yield found._replace(outdated_by=outdated_by) if outdated_by else found
 
     def _admitted(self, expected: int) -> Iterator[Found]:
-        """A group scores what its best row does."""
+        """The groups that the request allows, best first. A group has the score of its best row."""
         request = self._request
         held_after = -inf if request.history or request.for_prompt else request.as_of
         seen: set[tuple[Part, str]] = set()
@@ -184,7 +184,7 @@ class Results:
                             yield found
 
     def _in_force(self, part: Part, root: Stored, seq: int) -> Stored | None:
-        """What answers for a row that matched, at the time that is asked about."""
+        """The row to return for one that matched, as of the time that is asked about, or None."""
         request, changes = self._request, self._changes_in(part)
         if root.id != root.root_id:  # It has been merged since it was ranked.
             return None
@@ -193,7 +193,7 @@ class Results:
             return row if row and (row.active or request.history or request.for_prompt) else None
         if row.holds_at(request.as_of) or (request.history and row.valid_from <= request.as_of):
             return row
-        # A short fact held before the longer one that has absorbed it was said.
+        # A short fact may have held then, before the longer one that absorbed it was said.
         matching = next((each for each in row.group() if each.seq == seq), row)
         parts = changes.read([matching.top_id])
         return parts[0] if parts and parts[0].holds_at(request.as_of) else None

@@ -1,8 +1,8 @@
 """For stored rows, the earlier rows most like them. Review and tidy draw their candidates here.
 
-Both functions answer, for each row, with the ids of active rows and a likeness of about 0 to 1, best first.
-A row that was merged counts for its survivor. Those whose sequence numbers are in `returned` are also
-answered with later rows, and with themselves. Messages never merge, so they are left out.
+Both functions answer, for each row, with the ids of active rows and a likeness of about 0 to 1, best first. A
+row that was merged counts for its survivor. A row whose sequence number is in `returned` is also compared
+with later rows, and with itself. Messages never merge, so they are left out.
 """
 
 from collections import Counter
@@ -39,7 +39,7 @@ def by_terms(
     limit: int,
     returned: Collection[int] = (),
 ) -> Similar:
-    """`batch` holds sequence numbers and texts. The index must have been brought up to date just before."""
+    """Compare by keywords. `batch` has sequence numbers and texts. The index must have just caught up."""
     known = index.catch_up(store, scope, 0)  # One batch is enough for what has come since.
     mean_length = max(known.length, 1) / max(known.rows, 1)
     counts = [Counter(terms(text)) for _, text in batch]
@@ -80,7 +80,7 @@ def by_vectors(
     limit: int,
     returned: Collection[int] = (),
 ) -> Similar:
-    """The likeness is the cosine. No model runs: a row with no stored vector gets no answers."""
+    """Compare by cosine. No model runs, so a row with no stored vector gets no answers."""
     known = vectors.state(store, scope)
     if not known.rows or not len((own := nearest.fetch(store, known, seqs)).seqs):
         return [{} for _ in seqs]

@@ -1,4 +1,4 @@
-"""Settles near ties among the best rows by importance, by who spoke and by what was said last. Pure."""
+"""Settles near ties among the best rows by importance, speaker and what was said last. It does no I/O."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -22,14 +22,14 @@ _LONGEST_CHARS = 150
 
 
 class Ranked(NamedTuple):
-    """`at` is the row's place among those given."""
+    """A row's final score, and its index `at` among the rows that were given."""
 
     score: float
     at: int
 
 
 def settle(query: str, found: Sequence[tuple[Stored, float]], as_of: int | None) -> list[Ranked]:
-    """Best first. No score falls, so these rows stay ahead of those that were not given."""
+    """Reorder the rows, best first. Scores are only raised, so these stay ahead of rows not given."""
     rows = [row for row, _ in found]
     weights = _speaker_weights(query, rows)
     scores = [
@@ -50,7 +50,7 @@ def settle(query: str, found: Sequence[tuple[Stored, float]], as_of: int | None)
             passed[order[place - 1]] += 1
             order[place - 1], order[place] = order[place], order[place - 1]
             place -= 1
-    # The scores stay in their places, so that they still fall.
+    # Rows swap places but scores do not, so the scores are still in descending order.
     return list(map(Ranked, falling, order))
 
 

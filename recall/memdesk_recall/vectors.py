@@ -38,17 +38,17 @@ MAX_CHARS = 2_000
 _BATCH, _BATCH_BYTES = 64, 32 * 1024
 # An endpoint is sent at most this many texts at once, and fewer if it refuses them.
 _REQUEST_TEXTS = 64
-# A model that refuses this many new rows on end is given a rest, as finding that out takes many requests.
+# A model that refuses this many new rows in succession is rested, as each refusal costs many requests.
 _REFUSED_ON_END = 32
 _UNFINISHED_ROWS = 100
 
 
 class State(NamedTuple):
-    """A model has `rows` vectors of `size` numbers at `key`. `begun` changes when they start afresh.
+    """How far one model has embedded a scope. It has `rows` vectors of `size` numbers at `key`.
 
-    A row's field holds the vector of its whole text, and then those of its pieces. Older releases embed
-    no pieces and use no prompts, so the rows after `checked` may need embedding again. `replaced` counts
-    those that did.
+    `begun` changes when they start afresh. A row's field holds the vector of its whole text, and then those
+    of its pieces. Older releases embed no pieces and use no prompts, so the rows after `checked` may need
+    embedding again. `replaced` counts those that did.
     """
 
     born: str
@@ -68,7 +68,7 @@ class State(NamedTuple):
 
 
 class Vectors:
-    """One embedder's vectors, in any scope."""
+    """Embeds queries and rows with one model, in any scope, and rests the model when it fails."""
 
     def __init__(self, embedder: Embedder) -> None:
         self.name = embedder.name
@@ -80,7 +80,7 @@ class Vectors:
         self._passages = Batcher(embedder.embed, _REQUEST_TEXTS) if remote else Batcher(embedder.embed)
         self._queries = Batcher(getattr(embedder, "embed_queries", embedder.embed))
         self._refused_on_end = 0
-        # By the hash of a row's texts, what its first ones had got when an outage began.
+        # The outcomes that a row's first texts had got when an outage began, by the hash of its texts.
         self._unfinished: dict[int, list[Outcome]] = {}
 
     @classmethod
@@ -90,13 +90,13 @@ class Vectors:
 
     @property
     def resting(self) -> bool:
-        """The model failed lately, and is not being asked."""
+        """Whether the model failed lately, and so is not being asked."""
         return self.outage.resting
 
     def load_in_background(self) -> None:
         """A local model takes seconds to load. Until it has, searches go by keywords."""
         if isinstance(self._embedder, LocalEmbedder) and not self._loader:
-            # It is no daemon, because torch aborts a process that ends in the middle of its work.
+            # The thread is not a daemon, because torch aborts a process that ends in the middle of its work.
             self._loader = Thread(target=self.embed_query, args=("Ready?",), name="memdesk-embedder")
             self._loader.start()
 
@@ -105,7 +105,7 @@ class Vectors:
         return bool(self._loader and self._loader.is_alive())
 
     def embed(self, texts: Sequence[str]) -> "Matrix | None":
-        """None if the model fails, is resting or refuses a text. Each outage gives one warning."""
+        """The texts' vectors, or None if the model fails, is resting or refuses one. An outage warns once."""
         return self._all_or_none(self._passages, texts)
 
     def embed_query(self, query: str) -> "Matrix | None":
@@ -151,7 +151,7 @@ class Vectors:
         return State(born or "", key, entry.get("begun", ""), size, count, at, goal, checked, replaced)
 
     def backlog(self, store: Store, scope: ScopeKeys) -> int:
-        """At most this many rows lack a vector."""
+        """An upper bound on the number of rows that lack a vector."""
         at = self.state(store, scope).at
         after = (("active", at.seq), ("changed", at.change))
         return sum(store.pipeline([("ZCOUNT", scope[name], f"({number}", "+inf") for name, number in after]))
@@ -213,7 +213,10 @@ class Vectors:
             self.save(store, scope, now, size, packed, Position())
 
     def _embed_rows(self, texts: Mapping[str, list[str]], new: bool) -> tuple[int, dict[str, bytes]]:
-        """The size of a vector, and each row's vectors joined, up to an outage. A refused row's are empty."""
+        """Embed rows until done or an outage. Returns the vector size, and each row's vectors as bytes.
+
+        The bytes of a refused row are empty.
+        """
         size, packed = 0, {}
         begun = {id: self._unfinished.pop(hash(tuple(some)), []) for id, some in texts.items()}
         waiting = [text[:MAX_CHARS] for id, some in texts.items() for text in some[len(begun[id]) :]]

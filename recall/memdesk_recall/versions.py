@@ -21,7 +21,7 @@ def versions(store: Store, scope: str, id: str) -> list[Version]:
     links = _Links(store, keys, changes)
     if not (start := links.survivors([id])):
         raise NotFoundError(f"There is no memory with id {id} in this scope.")
-    # Each direction is followed by itself, as two facts that one replaced are no versions of each other.
+    # Each direction is followed by itself: two facts that one fact replaced are not versions of each other.
     found = start if start[0].is_message else _reached(start, links.earlier) + _reached(start, links.later)
     found = sorted({row.id: row for row in found}.values(), key=lambda row: _order(row, changes))
     return [
@@ -35,9 +35,9 @@ def versions(store: Store, scope: str, id: str) -> list[Version]:
 
 
 def _order(row: Stored, changes: Changes) -> tuple[int, ...]:
-    """Replaced rows go by when they ceased to hold, and outdated ones by when they were last said.
+    """The sort key of a version. Current rows come last.
 
-    The current ones follow them.
+    Replaced rows go by when they ceased to hold, and outdated ones by when they were last said.
     """
     if row.ended is not None:
         return (0, max(row.ended, row.valid_from), row.seq)
@@ -86,7 +86,7 @@ class _Links:
 
     @cached_property
     def _successors(self) -> dict[str, list[str]]:
-        """An erased row no longer names its successor, so only then are all the scope's links read."""
+        """The successors of each row. This reads all the scope's links, so it is only for erased rows."""
         found = defaultdict(list)
         for link in self._store.starting(self._scope["versions"], ""):
             later, earlier = link.split("\n")

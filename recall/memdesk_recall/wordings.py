@@ -12,7 +12,10 @@ from memdesk_text.normalise import normalise
 def wordings(
     store: Store, scope: ScopeKeys, survivors: Sequence[Stored], match: Callable[[int], tuple[float, ...]]
 ) -> list[list[str]]:
-    """For each survivor from `read_groups`, best `match` first and then newest. No copy is read."""
+    """The other texts of each survivor from `read_groups`, best `match` first and then newest.
+
+    Exact copies are not read.
+    """
     heads = [
         {row.fp: row for row in reversed(survivor.group()) if not row.is_copy and row.fp != survivor.fp}
         for survivor in survivors
@@ -28,7 +31,10 @@ def wordings(
 
 
 def _not_contained(survivor: Stored, others: list[Stored], texts: dict[str, str]) -> list[Stored]:
-    """A judge may find a text contained in one with other words. It may be wrong, so that text stays."""
+    """Leave out the rows that were merged as contained, if another text has them word for word.
+
+    A judge may find a text contained in one with other words. It may be wrong, so that text stays.
+    """
     if all(row.state["link"] != "contained" for row in others):
         return others
     forms = {row.id: normalise(texts[row.id]) for row in others} | {survivor.id: normalise(survivor.text)}
