@@ -1,1 +1,4 @@
-"""All that knows a language. It is pure, and loads each library on first use. Private: import `memdesk`."""
+"""All code that knows a language, as pure functions. Private: import `memdesk`.
+
+Each library is loaded on first use.
+"""

@@ -5,7 +5,8 @@ import re
 from memdesk_text import casing
 from memdesk_text.scripts import UNSPACED
 
-# Tokens sit at the odd indexes of a split. Paths, flags and identifiers stay whole, so are never words.
+# Splitting by this puts the tokens at the odd indexes. Paths, flags and identifiers stay whole, so they are
+# never taken for words.
 _TOKENS = re.compile(f"([^\\s{UNSPACED}]+)")
 _SENTENCE_ENDS = re.compile(f"(?<=[.!?;] )|(?<=。)|(?<=[{UNSPACED}][!?;])")
 _WORD = re.compile(r"[(,;:]?([^\W\d_]++(?:['’-][^\W\d_]++)*+)\)?[.,;:!?]?").fullmatch
@@ -65,7 +66,7 @@ def _is_named_in_chinese(before: str, word: str, after: str) -> bool:
 
 
 def _is_shouted(tokens: list[str], words: list[str]) -> bool:
-    # The English word tells a shouted sentence from a row of acronyms.
+    # Only an English function word tells a sentence in capitals from a row of acronyms.
     return "".join(tokens).isupper() and not _SURELY_ENGLISH.isdisjoint(words)
 
 

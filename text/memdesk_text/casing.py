@@ -4,7 +4,7 @@ from memdesk_text.lists import listed
 
 # English.
 
-# Never a name, a unit or an identifier, so a capital on these means nothing.
+# These are never names, units or identifiers, so a capital on them means nothing.
 GRAMMAR = listed("""
     i i'm i've i'd i'll i’m i’ve i’d i’ll the an my our your his her their its we you he she they it this
     that these those there user user's user’s is are was were am be been has have had does do did not and or
@@ -45,7 +45,7 @@ CAPITONYMS = listed("""
     mercury jaguar puma lent job makefile dockerfile gemfile procfile jenkinsfile
 """)
 
-# The same, but a capital at the start of a sentence says nothing.
+# A capital makes these another word too, except at the start of a sentence.
 INNER_CAPITONYMS = listed("""
     nice reading mobile bath split cork jersey guinea panama buffalo phoenix target shell subway visa
     windows word slack zoom teams chrome safari amazon oracle coach gap dove tide sprint orange blackberry

@@ -1,6 +1,7 @@
 """Cuts normalised text at full stops and semicolons, for containment. When in doubt, it does not cut.
 
-Normalised text has lost its capitals, and a wrong cut here merges two rows, so `sentences` cannot serve.
+The splitter in `sentences` will not do: normalised text has lost its capitals, and a wrong cut here merges
+two rows.
 """
 
 import re

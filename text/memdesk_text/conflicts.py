@@ -1,4 +1,4 @@
-"""Plain pairs of which only one can be true now. These rules need no model, and only lead to a proposal."""
+"""Finds pairs of texts of which only one can be true now. It needs no model, and only leads to proposals."""
 
 import re
 from functools import cache
@@ -17,19 +17,21 @@ _PLACING = frozenset({"in", "on", "at", "for"})
 
 
 class Conflict(NamedTuple):
+    """Why two texts conflict, and how sure that is, from 0 to 1."""
+
     reason: str
     score: float
 
 
 def denial(a: Details, b: Details) -> Conflict | None:
-    """The same words, but for a denial in one of them."""
+    """A conflict if the two have the same words, except that one of them denies them."""
     (here, denied_here), (there, denied_there) = _affirmed(a), _affirmed(b)
     same = here and here == there and not _asks(a, b)
     return Conflict("negation", 0.98) if same and denied_here != denied_there else None
 
 
 def conflict(a: Details, b: Details) -> Conflict | None:
-    """A denial, or the same statement with another value in a place that holds only one."""
+    """A denial, or the same statement with another value for something that can have only one."""
     if found := denial(a, b):
         return found
     first, second = _own(a, b), _own(b, a)
@@ -64,7 +66,7 @@ def conflict(a: Details, b: Details) -> Conflict | None:
 
 
 def _affirmed(text: Details) -> tuple[str, bool]:
-    """Its content without the words that deny it, and whether it had any."""
+    """The text's content words without those that deny them, and whether it had any."""
     negators = text.vocabulary.negators
     if HAS_HAN(text.text):
         # The segmenter joins a negator to its neighbours in many ways.
@@ -86,7 +88,7 @@ def _content(text: Details) -> list[Word]:
 
 
 def _own(text: Details, other: Details) -> list[Word]:
-    """The words that the other lacks, but for those that name an attribute."""
+    """The content words of `text` that `other` lacks, except those that name an attribute."""
     attributes = _keys(text.vocabulary.attributes) if _attributes(other) else frozenset()
     return [word for word in _content(text) if key(bare(word)) not in other.keys | attributes]
 
@@ -97,14 +99,18 @@ def _attributes(text: Details) -> set[str]:
 
 
 def _is_single_valued(a: Details, b: Details, shared: set[str]) -> bool:
-    """A favourite is one of its kind, even of things that one can have many of."""
+    """Whether both name an attribute with only one value. A favourite has one, even of many things."""
     attributes = _attributes(a) & _attributes(b)
     favourite = not attributes.isdisjoint(map(key, ("favourite", "favorite", "最")))
     return bool(attributes) and (favourite or shared.isdisjoint(_keys(a.vocabulary.many)))
 
 
 def _in_subject(text: Details, own: list[Word]) -> bool:
-    """A value never opens its sentence, nor comes before its attribute: "Room 12" leaves room for room 14."""
+    """Whether one of these words is in the subject, so that it names a thing and is not a value.
+
+    A value never opens its sentence, nor comes before its attribute: a fact about "Room 12" does not
+    contradict one about room 14.
+    """
     attributes = _keys(text.vocabulary.attributes)
     named = next((word for word in text.words if key(bare(word)) in attributes), None)
     opening = text.words[: 1 if HAS_HAN(text.text) else 2] + _content(text)[:1]
@@ -120,14 +126,14 @@ def _is_figure(text: Details, word: Word) -> bool:
 
 
 def _is_past(text: Details) -> bool:
-    """What was done once can be done again with another value."""
+    """Whether the text tells of a past event, which can happen again with another value."""
     if HAS_HAN(text.text):
         return any(mark in text.folded for mark in "了过")
     return any(word.text.endswith("ed") for word in text.words[1:2])
 
 
 def _lead(text: Details, value: Word) -> str:
-    """What leads to a value. "Works at a zoo" does not contradict "works as a vet", or "works alone"."""
+    """The word before a value. "Works at a zoo" does not contradict "works as a vet" or "works alone"."""
     before = (fold(word.text) for word in reversed(text.words[: text.words.index(value)]))
     last = next((word for word in before if word not in ("a", "an", "the")), "")
     return "at" if last in _PLACING else last

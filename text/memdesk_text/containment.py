@@ -1,4 +1,4 @@
-"""True containment: whole sentences, beside others that cannot bear on them.
+"""Decides whether a longer text contains a shorter one, in whole sentences that the rest cannot affect.
 
 No list of words covers every way to take a sentence back. So the burden of proof is on the rest of the longer
 text: each of its sentences must parse as a plain fact, and be about something else.
@@ -15,7 +15,7 @@ _COMMA = re.compile(r",(?: and)? ?")
 
 
 def contains_text(longer: str, shorter: str) -> bool:
-    """Both texts are normalised. Linear in their length."""
+    """Whether `longer` contains `shorter`. Both must be normalised. The time is linear in their length."""
     if len(shorter) >= len(longer) or shorter not in longer:
         return False
     sentences, wanted = split_clauses(longer), split_clauses(shorter)

@@ -29,14 +29,14 @@ _ORDERS = re.compile(
 
 
 class Cue(IntFlag):
-    """These numbers are stored."""
+    """What a turn's wording shows: that it asks or corrects. The values are stored, so must not change."""
 
     ASKS = 1
     CORRECTS = 2
 
 
 def cues(text: str) -> Cue:
-    """A request may stand at either end of a long turn. A correction opens it."""
+    """The cues of a turn. A request may stand at either end of a long turn, but a correction opens it."""
     asks = _ASKS.search(text[:_READ_CHARS]) or _ASKS.search(text[-_READ_CHARS:])
     return Cue(Cue.ASKS * bool(asks) | Cue.CORRECTS * bool(_CORRECTS.search(text[:_READ_CHARS])))
 

@@ -26,7 +26,7 @@ _AUXILIARIES = frozenset({"is", "was", "has", "had", "will", "can", "does", "did
 
 
 class Details:
-    """Each is read on first use."""
+    """The details of one text, each worked out on first use."""
 
     def __init__(self, text: str) -> None:
         self.text = narrow(text)
@@ -42,7 +42,7 @@ class Details:
 
     @cached_property
     def keys(self) -> set[str]:
-        """Of its words, and of the parts of those that have a hyphen."""
+        """The `key` of each word, and of each part of a word with a hyphen."""
         return {key(part) for word in self.words for part in (bare(word), *bare(word).split("-")) if part}
 
     @cached_property
@@ -52,7 +52,7 @@ class Details:
 
     @cached_property
     def numbers(self) -> list[Number]:
-        """A time counts as its hour on a twelve-hour clock, and its minutes."""
+        """The numbers, in order. A time counts as its hour on a twelve-hour clock, and its minutes."""
         found = numbers(self.text)
         for word, hour, minute in self._clocks():
             values = [(hour - 1) % 12 + 1, *filter(None, [minute])]
@@ -100,7 +100,7 @@ class Details:
 
     @cached_property
     def names(self) -> list[Word]:
-        """Capitalised words inside a sentence. One in capitals throughout may be short for other words."""
+        """Capitalised words inside a sentence, except those all in capitals, which may be abbreviations."""
         return [
             word for word in self._capitalised if word.start not in self._starts and not word.text.isupper()
         ]
@@ -150,7 +150,7 @@ class Details:
                 yield word, int(match[1]), int(match[2])
 
     def _chinese(self, table: Mapping[str, str]) -> set[str]:
-        """The segmenter cuts such words in many ways, so they are looked for in the text."""
+        """The meanings of the table's Chinese words in the raw text, as the segmenter cuts them unevenly."""
         return {table[word] for word in _han_pattern(tuple(table)).findall(self.folded)}
 
 
@@ -159,7 +159,7 @@ def bare(word: Word) -> str:
 
 
 def _is_subject(opening: str, following: str) -> bool:
-    """A note can also open with a verb or an adverb, as "Likes cats" and "Usually walks" do."""
+    """Whether an opening word is the subject, and not a verb or adverb as in "Likes cats"."""
     if following in _AUXILIARIES or not opening.endswith(("s", "ed", "ing", "ly")):
         return True
     return following.endswith("s") and not opening.endswith("s")

@@ -11,7 +11,7 @@ from memdesk_text.words import fold, is_stop_word
 def number(a: Details, b: Details) -> bool:
     """Each has a number that the other lacks, or one has such a number in digits.
 
-    One in words may have been reworded, as "two" is to "a pair", and is left to the judge.
+    A number in words may have been reworded, as "two" is to "a pair", and is left to the judge.
     """
     own = [_values(a) - _values(b), _values(b) - _values(a)]
     return all(own) or bool(own[0] & _in_digits(a) or own[1] & _in_digits(b))
@@ -44,7 +44,7 @@ def identifier(a: Details, b: Details) -> bool:
 
 
 def name(a: Details, b: Details) -> bool:
-    """One has a name that the other lacks. Where it is only likely to be a name, each must have one."""
+    """One has a name that the other lacks. Words that are only likely names count if each text has one."""
     orders = ((a, b), (b, a))
     return any(not other.has(word) for text, other in orders for word in text.names) or all(
         any(not other.has(word) for word in text.likely_names) for text, other in orders

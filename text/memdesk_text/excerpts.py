@@ -46,7 +46,7 @@ def excerpt(text: str, wanted: Set[str], tokens: int, count: Counter) -> str:
 
 
 def _stretches(text: str) -> Iterator[tuple[int, int]]:
-    """The sentences. One that runs on, as a transcript of speech does, is taken in pieces that overlap."""
+    """The spans of the sentences. A very long one, as in a transcript, is cut into pieces that overlap."""
     for start, end in spans(text):
         if end - start <= 3 * _STRETCH_CHARS:
             yield start, end

@@ -13,7 +13,7 @@ from memdesk_text.statement import Statement
 
 
 class Language(Protocol):
-    """Each language's folder is a module with these members."""
+    """The members that each language's package provides."""
 
     VOCABULARY: Vocabulary
 
@@ -33,8 +33,8 @@ class Language(Protocol):
 LANGUAGES: dict[str, Language] = {"en": english, "zh": chinese}
 
 _SAMPLE_CHARS = 2_000
-# Among 140 languages, one often fits three or four English words a little better by chance. So those that
-# few memories are written in must win by this much, in log odds.
+# Among 140 languages, one often fits three or four English words a little better by chance. So a language
+# that is not in `_WIDELY_WRITTEN` must beat English by this much, in log odds.
 _MARGIN = 4.0
 _WIDELY_WRITTEN = frozenset({"de", "es", "fr", "id", "it", "nl", "pl", "pt", "sv", "tr", "vi"})
 _HAN = re.compile(f"[{HAN}]")
@@ -47,7 +47,10 @@ def by_script(text: str) -> Language:
 
 
 def language_of(text: str) -> Literal["en", "zh"] | None:
-    """None for any other language. Names and codes are no evidence, and a text of them alone is English."""
+    """The text's language, or None if it is neither English nor Chinese.
+
+    Names and codes are no evidence, and a text of them alone counts as English.
+    """
     from memdesk_text.words import words
 
     text = text[:_SAMPLE_CHARS]

@@ -7,7 +7,7 @@ def listed(words: str) -> frozenset[str]:
 
 
 def meanings(groups: str) -> dict[str, str]:
-    """Commas part the groups, and every word of a group means its first."""
+    """Map each word to the first word of its group. Commas separate the groups."""
     return {word: group[0] for group in map(str.split, groups.split(",")) for word in group}
 
 

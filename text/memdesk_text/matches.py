@@ -16,7 +16,7 @@ Span = tuple[int, int]
 
 
 def matches(query: str, texts: Sequence[str]) -> list[list[Span]]:
-    """The first spans of each text that have a term of the query, in order and apart.
+    """For each text, the first spans that have a term of the query, in order and without overlaps.
 
     As in a search, a word that none of the texts has is tried as a typo and as the start of a word.
     """
@@ -40,6 +40,8 @@ def _guesses(query: Query, present: Set[str]) -> Iterator[str]:
 
 
 class _Text:
+    """A text's tokens and their terms, with offsets into the text as it was written."""
+
     def __init__(self, written: str) -> None:
         self._text, self._offsets = _unescaped(written)
         self._words = list(tokens(self._text))
@@ -67,7 +69,7 @@ def _terms_of(word: Word) -> set[str]:
 
 
 def _within(word: Word, found: Set[str]) -> Iterator[Span]:
-    """A run in a script without spaces is one token, of which only a part may match."""
+    """The spans of a token that match. In a script without spaces, that may be only a part of it."""
     if HAS_HAN(word.text):
         folded = "".join(character[0] for character in chinese.characters(word.text))
     elif others.is_uncut(word.text):

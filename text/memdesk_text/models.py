@@ -8,7 +8,7 @@ Kind = Literal["word", "number", "code", "emoji"]
 
 
 class Word(NamedTuple):
-    """`text` is the slice from `start` to `end`, as it was written.
+    """One token of a text. `text` is the slice from `start` to `end`, as it was written.
 
     A number is written in digits. A code is an identifier, path, flag, address, version, date or time.
     """
@@ -20,15 +20,17 @@ class Word(NamedTuple):
 
 
 class Number(NamedTuple):
+    """A number's exact value, and where it stands in the text."""
+
     value: Fraction
     start: int
     end: int
 
 
 class Vocabulary(NamedTuple):
-    """The few words of a language that say how much, when and whether. All are folded.
+    """A language's words for units, dates, negation and states. All are folded.
 
-    A table maps each spelling to what it means, which is the same in every language.
+    Each mapping takes a spelling to what it means, which is the same in every language.
     """
 
     units: Mapping[str, str]
@@ -37,7 +39,7 @@ class Vocabulary(NamedTuple):
     negators: frozenset[str]
     # A thing has one of these at a time, so a second value contradicts the first.
     attributes: frozenset[str]
-    # Of these there can be any number.
+    # Words for what a person can have or do any number of, so a second value contradicts nothing.
     many: frozenset[str]
     # States of which one ends the other.
     opposites: frozenset[frozenset[str]]

@@ -9,7 +9,7 @@ _LETTERS = regex.compile(r"[[\p{L}\p{M}]--\p{Han}]+", regex.V1)
 
 
 def is_named_in(name: str, text: str) -> bool:
-    """By any word of the name. Chinese has no spaces, so there the name may stand anywhere."""
+    """Whether the text has any word of the name. A Chinese name must be whole, but may stand anywhere."""
     if HAS_HAN(name):
         return name in text
     parts = {fold(word) for word in _LETTERS.findall(name) if len(word) > 1}

@@ -23,9 +23,10 @@ _DIGITS = re.compile(r"(.*?)(?:(⁻?[⁰¹²³⁴-⁹]+)|([¼-¾⅐-⅞]))?").fu
 
 
 def numbers(text: str) -> list[Number]:
-    """In order, with exact values. Digits in a code, such as a version, a date or a time, are not numbers.
+    """The numbers of a text, in order and with exact values.
 
-    An ordinal counts as its number, and so does a Chinese weekday or month. A percentage is its figure.
+    Digits in a code, such as a version, a date or a time, are not numbers. An ordinal counts as its number,
+    and so does a Chinese weekday or month. A percentage is its figure.
     """
     text = narrow(text)
     found = [word for word in words(text) if word.kind in ("number", "code")]

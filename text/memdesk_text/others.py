@@ -1,4 +1,4 @@
-"""What search knows of the languages that nothing else reads."""
+"""Search terms for languages other than English and Chinese."""
 
 from collections.abc import Iterable, Iterator
 
@@ -17,7 +17,7 @@ _BY_SCRIPT = regex.compile(
 _RUNS = regex.compile(r"(?P<hiragana>\p{Hiragana}+)|(?P<hangul>\p{Hangul}+)|[^\p{Hiragana}\p{Hangul}]+")
 _ALPHABETIC = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 _KOREAN_PARTICLES = "은는이가을를에의도와과로"
-# Common in German, and no words in English.
+# These words are common in German, and are not English words.
 _GERMAN = listed("""
     der das dem den ein eine einen einem einer ist sind und nicht kein keine ich er sie wir mein meine sein
     seine ihre im mit für auf zu zum zur von bei nach aus auch habe haben wird zwei drei gern gerne
@@ -25,7 +25,7 @@ _GERMAN = listed("""
 
 
 def stem(word: str) -> str | None:
-    """By the Snowball stemmer that the word's script suggests, or None if it suggests none."""
+    """The word's stem by the Snowball stemmer for its script, or None if the script has none here."""
     script = _BY_SCRIPT.match(word)
     return _snowball(script.lastgroup, word.casefold()) if script and script.lastgroup else None
 
@@ -36,7 +36,7 @@ def seems_german(words: Iterable[str]) -> bool:
 
 
 def german_term(word: str) -> str | None:
-    """It is marked, as the German stemmer would join English words such as corn and corner."""
+    """A word's German stem. It has a prefix, or it would join English words such as corn and corner."""
     wanted = 3 < len(word) < 40 and word.isalpha() and max(word) <= "ÿ" and word.lower() not in _GERMAN
     return f"de:{_snowball('german', word.lower())}" if wanted else None
 
@@ -46,14 +46,14 @@ def is_uncut(word: str) -> bool:
 
 
 def indexed(folded: str) -> Iterator[str]:
-    """A run's characters, and its stretches of about a short word's length."""
+    """A run's terms: its characters, its substrings of up to a short word's length, and its start."""
     for size in (1, 2, 3, 4) if _ALPHABETIC.search(folded) else (1, 2):
         yield from _stretches(folded, size)
     yield f"^{folded[0]}"
 
 
 def asked(run: str, folded: str) -> Iterator[Asked]:
-    """Korean ends its words with grammar, and Japanese writes it in hiragana, so those parts are weak."""
+    """A run's terms in a query. Korean endings and Japanese hiragana are mostly grammar, so are weak."""
     for part in _RUNS.finditer(run if len(run) == len(folded) else folded):
         text = folded[part.start() : part.end()]
         size = min(len(text), 4 if _ALPHABETIC.match(text) else 2)

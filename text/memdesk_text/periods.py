@@ -36,7 +36,7 @@ _Stretch = tuple[date, date]
 
 
 class Period(NamedTuple):
-    """`first` and `last` are inclusive. The words, with their preposition, run from `start` to `end`."""
+    """The days `first` to `last`, inclusive. Its words and their preposition span `start` to `end`."""
 
     first: date
     last: date
@@ -45,6 +45,8 @@ class Period(NamedTuple):
 
 
 class _Phrase(NamedTuple):
+    """One match of a language's patterns: a whole period, or one end of a range."""
+
     start: int
     end: int
     fields: _Fields
@@ -77,7 +79,7 @@ def _patterns(language: ModuleType) -> list[re.Pattern[str]]:
 
 
 def _phrases(text: str) -> list[_Phrase]:
-    """Where matches overlap, the leftmost wins, and then the longest."""
+    """The phrases that name a time. Where matches overlap, the leftmost wins, and then the longest."""
     languages = (english,) if text.isascii() else (english, chinese)
     matches = [(m, each) for each in languages for p in _patterns(each) for m in p.finditer(text)]
     phrases: list[_Phrase] = []
@@ -99,7 +101,7 @@ def _is_range(text: str, left: _Phrase, right: _Phrase) -> bool:
 
 
 def _range(left: _Fields, right: _Fields, today: date) -> _Stretch:
-    """An end that does not say its year or week is the nearest to the other end."""
+    """The days from one phrase to another. An end without a year or week is put nearest to the other."""
     if left is right:
         return _stretch(left, today)
     if not _is_anchored(right):

@@ -1,4 +1,4 @@
-"""Cuts a long text into pieces that a model for sentences reads whole."""
+"""Cuts a long text into pieces that are short enough for an embedding model to read whole."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ _SMALLEST, _LARGEST = 120, 400
 
 
 def pieces(text: str) -> list[str]:
-    """Runs of whole sentences, where those are short enough. A short text has none."""
+    """The text in runs of whole sentences, where those are short enough. A short text gives no pieces."""
     text = text[: MAX_PIECES * _LARGEST]
     if (total := _size(text)) <= _LARGEST:
         return []

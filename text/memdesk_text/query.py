@@ -12,7 +12,7 @@ from memdesk_text.models import Asked, Word
 from memdesk_text.scripts import HAS_HAN
 from memdesk_text.words import fold, is_stop_word, key, stems, tokens, words
 
-# So many words that no text has are tried as typos and prefixes.
+# At most this many words that no text has are tried as typos and prefixes.
 MAX_UNKNOWN_WORDS = 4
 _MAX_WORD_CHARS = 30
 _CYRILLIC = "".join(map(chr, range(ord("а"), ord("я") + 1)))
@@ -27,8 +27,9 @@ _USER = "user 用户"
 
 
 class Query(NamedTuple):
-    """`spelled` has each plain word that may be mistyped or cut short, folded, under its term.
+    """A parsed query. `asked` are the terms to look up.
 
+    `spelled` maps a term to its folded word, for each plain word that may be mistyped or cut short.
     `is_phrase` says that the query has English grammar, so that its words are probably whole.
     """
 
@@ -64,7 +65,7 @@ def parse(text: str) -> Query:
 
 
 def by_topic(query: Query) -> Query:
-    """With the words that name no topic made weak, as "user" is in every fact and "tell" in any request.
+    """The query with its general words made weak, as "user" is in every fact and "tell" in any request.
 
     A query about the user and nothing else still finds the facts that have that word.
     """
@@ -136,7 +137,7 @@ def near_misses(folded: str) -> set[str]:
 
 
 def completes(folded: str, term: str) -> bool:
-    """Whether a word that was cut short may be the one with this stem, which is itself cut short."""
+    """Whether a partly typed word may be the word with this stem. It may be longer than the stem."""
     overshoots = len(term) > 5 and folded.startswith(term) and len(folded) - len(term) < 5
     return term.isalnum() and (term.startswith(folded) or overshoots)
 

@@ -1,4 +1,4 @@
-"""Terms by which the gate nominates similar texts. `words` would cost `ingest` a dictionary and its time."""
+"""Quick terms by which the gate finds similar texts. `words` loads a dictionary, too slow for `ingest`."""
 
 import re
 from operator import add

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Statement(NamedTuple):
+    """The properties of one parsed sentence."""
+
     # Empty for a person such as "user" or "I".
     subject: str
     subject_terms: frozenset[str]
@@ -11,7 +13,7 @@ class Statement(NamedTuple):
     attribute: str | None
     # Content words of the predicate, and the topics of the sentence.
     terms: frozenset[str]
-    # Looser evidence of one matter, which counts only beside a negative sentence.
+    # Looser terms for what the sentence is about, which count only against a negative sentence.
     deniable: frozenset[str]
     negative: bool
     # It has a pronoun, no subject or one like "the rent", so any sentence before it may change its referent.

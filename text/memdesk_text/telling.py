@@ -14,8 +14,9 @@ _JOINED_CLAUSE = re.compile(r", (?:and|but|so) ")
 def tells(text: str, fact: str, normalised: str, *, as_clause: bool = False) -> bool:
     """Whether a text has the fact word for word, set off by punctuation or on a line of its own.
 
-    A mere substring may say something else, and `everywhere` erases what is found here. In English a comma
-    may lead to the rest of a name, so it ends the fact only before a conjunction, or `as_clause`.
+    A mere substring may say something else, and forgetting with `everywhere` erases what is found here. In
+    English a comma may lead to the rest of a name, so it ends the fact only before a conjunction, or with
+    `as_clause`.
     """
     lines = [line for line in text.splitlines() if line.strip()]
     # The normaliser leaves quotations and code as they are, so the fact is also looked for as it was given.

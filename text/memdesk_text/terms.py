@@ -37,7 +37,7 @@ _LOCAL_DIGITS = 9
 
 
 class Analysis(NamedTuple):
-    """`terms` are in order, with repeats. `extras` find the text too, but add nothing to its length."""
+    """A text's `terms`, in order and with repeats, and `extras`, which find it but add no length."""
 
     terms: list[str]
     extras: list[str]
@@ -48,7 +48,7 @@ def terms(text: str) -> list[str]:
 
 
 def analyse(text: str) -> Analysis:
-    """Stop words count only if there is nothing else."""
+    """The terms under which to index a text. Stop words count only if there is nothing else."""
     text = prepared(text)
     found, extras = Analysis([], []), set[str]()
     read = list(tokens(text))
@@ -69,7 +69,7 @@ def analyse(text: str) -> Analysis:
 
 
 def certain_terms(text: str) -> set[str]:
-    """Terms of every text that has this one word for word, whatever its case, spacing or surroundings."""
+    """The terms that any text containing this one must have, whatever its case, spacing or surroundings."""
     found: set[str] = set()
     for word in tokens(prepared(text).lower()):
         if HAS_HAN(word.text):
@@ -84,7 +84,7 @@ def certain_terms(text: str) -> set[str]:
 
 
 def prepared(text: str) -> str:
-    """With JSON's escapes read, and compatibility characters as ordinary ones."""
+    """The text with JSON's escapes decoded, and compatibility characters as ordinary ones."""
     if has_escapes(text):
         text = ESCAPE.sub(read_escape, text)
     if text.isascii():
@@ -116,14 +116,14 @@ def of_token(word: Word) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def digit_groups(text: str) -> Iterator[list[str]]:
-    """Each run of figures that are set apart as those of a phone number may be."""
+    """The groups of digits in each run that could be a phone number."""
     for run in DIGIT_GROUPS.findall(text):
         if len(run) >= _PHONE_DIGITS.start:
             yield _DIGITS.findall(run)
 
 
 def phone_terms(digits: str) -> list[str]:
-    """The number, and its end, which is the same with a country's code and with a leading zero."""
+    """A phone number's terms: all its digits, and its end, which no country code or leading 0 changes."""
     if len(digits) not in _PHONE_DIGITS:
         return []
     return [digits, f"tel:{digits[-_LOCAL_DIGITS:]}"] if len(digits) >= _LOCAL_DIGITS else [digits]
@@ -146,7 +146,7 @@ def prefix_term(folded: str) -> str:
 
 
 def name_term(word: str) -> str:
-    """For a stop word with a capital, which may be a name: An, So, Do."""
+    """The term for a stop word with a capital, which may be a name: An, So, Do."""
     return f"^{fold(word)}"
 
 

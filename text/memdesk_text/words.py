@@ -51,7 +51,7 @@ _MAX_CACHED_CHARS = 80
 
 
 def words(text: str) -> list[Word]:
-    """In order, without punctuation. A unit is a word of its own, so "5km" is a number and a word."""
+    """A text's words in order, without punctuation. A unit is its own word: "5km" is a number and a word."""
     found = []
     for token in tokens(text):
         if not HAS_HAN(token.text):
@@ -65,7 +65,7 @@ def words(text: str) -> list[Word]:
 
 
 def tokens(text: str) -> Iterator[Word]:
-    """The same, but a run of Han characters is left whole, as runs of kana, Hangul and Thai always are."""
+    """Like `words`, but a run of Han characters stays whole, as runs of kana, Hangul and Thai always do."""
     for match in _pattern().finditer(narrow(text)):
         start, end = match.span()
         written = text[start:end]
@@ -76,7 +76,7 @@ def tokens(text: str) -> Iterator[Word]:
 
 @cache
 def _pattern() -> regex.Pattern[str]:
-    """Compiled on first use, which a process that only writes never comes to."""
+    """The pattern is compiled on first use, so a process that only writes never pays for it."""
     return regex.compile(_TOKEN, regex.V1 | regex.X)
 
 
@@ -86,7 +86,7 @@ def narrow(text: str) -> str:
 
 
 def fold(word: str) -> str:
-    """Without case, accents or width, in simplified Chinese and in hiragana."""
+    """The word without case, accents or width, in simplified Chinese and in hiragana."""
     if word.isascii():
         return word.lower()
     decomposed = unicodedata.normalize("NFKD", PILED_MARKS.sub("", word)).casefold()
@@ -116,7 +116,7 @@ def stems(folded: list[str]) -> list[str]:
 
 
 def is_stop_word(word: str) -> bool:
-    # In capitals it is a name: US, IT, WHO.
+    # All in capitals, such a word is a name: US, IT, WHO.
     return by_script(word).is_stop_word(fold(word)) and not (len(word) > 1 and word.isupper())
 
 

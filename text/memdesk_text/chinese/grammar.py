@@ -55,7 +55,7 @@ def read(sentence: str) -> Statement | None:
     latin = _LATIN_WORDS(text)
     terms = _terms(predicate) | {name for name, found in _TOPICS.items() if found(text)}
     if not personal and verb[0] in ("是", "在"):
-        # Any other remark on a thing may alter the state it is said to be in.
+        # A further remark on the same thing may change the state that it is said to be in.
         terms |= _terms(subject)
     deniable = {*"".join(_HAN_RUNS(_UNSPECIFIC.sub(" ", text))), *latin}
     deniable.update(name for name, found in _DENIABLE_TOPICS.items() if found(text))
@@ -86,7 +86,7 @@ def read(sentence: str) -> Statement | None:
 
 
 def _is_specific(text: str, after_verb: int, owned: bool) -> bool:
-    """是 and 在 fit any remark, such as 用户在忽悠人, so what follows them must be recognised."""
+    """Whether the words after 是 or 在 are known ones. These verbs fit any remark, as in 用户在忽悠人."""
     return owned or bool(_SPECIFIC(text, after_verb) or _VERB.search(text, after_verb))
 
 

@@ -38,7 +38,8 @@ DEPENDENT_OPENERS = listed("""
     规则 政策 今年 周末 早上 晚上 上午 下午 中午 白天 夏天 冬天
 """)
 
-# The same for verbs, leaving out those that also begin common nouns (会议, 开发, 学校).
+# Verbs that show a missing subject when they open a sentence. Those that also begin common nouns
+# (会议, 开发, 学校) are left out.
 VERB_OPENERS = listed("是 有 在 住 喜 爱 讨 吃 喝 养 看 听 玩 去 用 做 叫 需 必 写 骑 坐 穿 擅 负")
 
 # People around the user. A sentence that names one may set the scene for the next.
@@ -54,7 +55,7 @@ PROPERTIES = listed("""
     端口 超时 上限 密码 版本 容量 剂量
 """)
 
-# Words that lean on another sentence for their meaning.
+# Words that depend on another sentence for their meaning.
 ANAPHORS = listed("""
     这 那 此 该 其 它 他们 她们 上述 以上 前述 上面 前面 下面 后面 以下 下列 如下 前者 后者 上句 前句 上一
     前一 下一 后一 同样 同上 对方 两者 二者 另 别的 一切 什么 怎么 哪 谁
@@ -144,7 +145,7 @@ TOPICS = {
     "hand": listed("左撇子 右撇子 左手 右手"),
 }
 
-# The same, but only when one of the sentences is negative or holds a word of ABSTAINING.
+# Matters that link two sentences only when one of them is negative or holds a word of ABSTAINING.
 DENIABLE_TOPICS = {
     "meat": listed("素 肉 牛排 鸡 鱼 荤"),
     "seafood": listed("海鲜 虾 蟹 贝"),

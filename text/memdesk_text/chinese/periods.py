@@ -17,7 +17,7 @@ _NUMERAL = r"\d〇零○一二两三四五六七八九十"
 _N = r"(?:\d\d?|[一二三四五六七八九]?十[一二三四五六七八九]?|[一二两三四五六七八九])"
 _START = f"(?<![{_NUMERAL}百千万.第])"
 _WEEK = "周(?![期年岁边围])|星期|礼拜"
-# The characters that look behind are those that make another word, as in 以前, 如今, 过去, 马上 and 日本.
+# The look-behinds rule out characters that make another word, as in 以前, 如今, 过去, 马上 and 日本.
 _NEAR = "(?<![以之目提当如至过失])(?P<back>大前|(?<!从)前|去(?=年)|昨(?!年)|今)"
 _THIS = "(?<![马晚早线网加以日版成基样])(?:(?P<back>上{1,3}|这|本)|(?P<skip>下{1,2}|每))一?个?"
 _YEAR = (

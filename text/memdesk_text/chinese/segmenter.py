@@ -28,7 +28,7 @@ def cut(run: str) -> list[str]:
 
 
 def tagged(run: str) -> list[tuple[str, str]]:
-    """The same words, each with jieba's part of speech."""
+    """The words that `cut` gives, each with jieba's part of speech."""
     import rjieba
 
     return list(rjieba.tag(simplified(run)))
@@ -42,7 +42,7 @@ def is_known(word: str) -> bool:
 
 
 def simplified(text: str) -> str:
-    """The text at the same length, so that offsets hold."""
+    """The text in simplified characters. Its length never changes, so offsets stay valid."""
     return _RUN.sub(_simplified_run, text)
 
 

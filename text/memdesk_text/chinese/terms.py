@@ -20,7 +20,7 @@ _NOUNS = ("n", "ng", "zg")
 
 
 def indexed(run: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The words, pairs and characters; and, marked, the characters that have a meaning of their own here."""
+    """A run's terms (words, pairs and characters), and as extras its `free` characters."""
     tagged = segmenter.tagged(run)
     alone = (free(each) for word, tag in tagged if len(word) == 1 or _is_phrase(word, tag) for each in word)
     return (*_words(tagged), *_joints(tagged), *characters(run)), tuple(alone)
@@ -48,7 +48,7 @@ def asked(run: str) -> Iterator[Asked]:
 
 
 def characters(run: str) -> Iterator[str]:
-    """Each is simplified by itself, so that its neighbours cannot change it."""
+    """A run's characters, each simplified by itself, so that its neighbours cannot change it."""
     return map(_simplified, run)
 
 
@@ -61,7 +61,7 @@ def _words(tagged: list[tuple[str, str]]) -> Iterator[str]:
 
 
 def _joints(tagged: list[tuple[str, str]]) -> Iterator[str]:
-    """The pairs across a cut, unless the dictionary has the words on both sides of it."""
+    """The pairs of characters that span two words, unless the dictionary has both words."""
     for (left, _), (right, _) in pairwise(tagged):
         sure = all(len(word) > 1 and segmenter.is_known(word) for word in (left, right))
         if not (sure or segmenter.is_stop_word(left) or segmenter.is_stop_word(right)):
@@ -86,6 +86,7 @@ def _tag(character: str) -> str:
 
 
 def free(character: str) -> str:
+    """The term for a character that has a meaning of its own, and is not just a part of a word."""
     return f"^{character}"
 
 

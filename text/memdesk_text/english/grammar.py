@@ -79,7 +79,7 @@ def read(sentence: str) -> Statement | None:
     deniable = {f"#{name}" for name, topic in en.DENIABLE_TOPICS.items() if not topic.isdisjoint(words)}
     subject_terms = frozenset(_stem(word) for word in subject if word not in _UNSPECIFIC and word != "user's")
     if not personal and verb in ("be", "was", "were") and en.UPKEEP.isdisjoint(complement):
-        # Any other remark on a thing may alter the state it is said to be in.
+        # A further remark on the same thing may change the state that it is said to be in.
         terms |= subject_terms
     anchored = personal or words[0] in _OWNERS
     step = not subject and words[0] not in ("always", "never")

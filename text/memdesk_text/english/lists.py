@@ -129,7 +129,7 @@ PROPERTIES = listed("""
     timeout limit password version default url host capacity duration dose
 """)
 
-# Words that lean on another sentence for their meaning.
+# Words that depend on another sentence for their meaning.
 ANAPHORS = listed("""
     it its itself this that these those there here they them their theirs such so then same former latter
     above below aforementioned previous preceding following foregoing next other others another either
@@ -268,7 +268,7 @@ TOPICS = {
     "zone": listed("timezone zone utc"),
 }
 
-# The same, but only when one of the sentences is negative or holds a word of ABSTAINING.
+# Matters that link two sentences only when one of them is negative or holds a word of ABSTAINING.
 DENIABLE_TOPICS = {
     "meat": listed(
         "vegetarian vegan pescatarian meat beef pork steak steaks chicken bacon lamb fish burgers ham"
@@ -295,7 +295,7 @@ ABBREVIATIONS = listed("""
 # The word after one of these is no abbreviation: "named Max.", "vitamin D.".
 NAMING = listed("named called vitamin type plan grade")
 
-# After one of these it may.
+# A full stop after one of these abbreviations may end a sentence.
 CLOSING_ABBREVIATIONS = listed("""
     sr jr st ft etc inc ltd co corp dept univ no nos vol fig est min max ave rd blvd rep al ca resp ext tel
     apt jan feb mar apr jun jul aug sep sept oct nov dec mon tue wed thu fri sat sun

@@ -23,7 +23,7 @@ _SWAPS = [
 # Shorter words, such as "tony" and "tonic", are alike by chance.
 _MIN_FAMILY_CHARS = 6
 
-# What comes before, the British and the American letters, and what follows.
+# Each has the pattern before, the British letters, the American letters, and the pattern after.
 _SPELLINGS = (
     (r"\w{3}", "our", "or", ""),
     (r"\w{3}[iy]", "s", "z", "e|ing|ation"),
@@ -40,7 +40,7 @@ _SPELLINGS = (
 
 
 def relatives(word: str) -> Iterator[str]:
-    """For a word in lower case. Most of them are no words, and so find nothing."""
+    """Other forms and spellings of a word in lower case. Most are not real words, and so find nothing."""
     if len(word) >= _MIN_FAMILY_CHARS:
         for ending, other in _SWAPS:
             # "policy" has no "policic", whose stem would be that of "police".

@@ -1,4 +1,4 @@
-"""English stems and stop words. The keyword index holds them, so a change needs a new `terms.VERSION`."""
+"""English stems and stop words. The keyword index depends on them: a change needs a new `terms.VERSION`."""
 
 # Words that are also names or months (will, may) are left out, and so are negators.
 _STOP = """
