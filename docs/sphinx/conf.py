@@ -69,16 +69,34 @@ def read_as_markdown(app: Sphinx, kind: str, name: str, value: object, options: 
         lines[:] = [".. markdown::", "", *(f"   {line}" for line in lines), ""]
 
 
-def hide_constructor(app: Sphinx, kind: str, name: str, value: object, *_: object):
-    """A model's fields are listed beneath it, and a user never constructs a desk or a protocol."""
-    hidden = hasattr(value, "model_fields") or getattr(value, "_is_protocol", False)
-    if kind == "class" and name != "memdesk.Record" and (hidden or name.endswith("Desk")):
+def shorten_signature(
+    app: Sphinx,
+    kind: str,
+    name: str,
+    value: object,
+    options: object,
+    arguments: str | None,
+    result: str | None,
+) -> tuple[str, str | None] | None:
+    # A model's fields are described beneath it, and a user never constructs a desk or a protocol.
+    described = hasattr(value, "model_fields") or getattr(value, "_is_protocol", False)
+    if kind == "class" and (described or name.endswith("Desk")):
         return "", None
-    return None
+    if arguments is None:
+        return None
+    # Sphinx cannot format a signature that has a function's repr in it.
+    return re.sub(r"= (Ellipsis\b|<function \S+>)", "= ...", arguments), result
+
+
+def leave_fields_out_of_contents(app: Sphinx, domain: str, kind: str, content: Node) -> None:
+    """Hundreds of fields would crowd a page's contents, which Sphinx also copies once for every page."""
+    if kind == "attribute":
+        content.parent["no-contents-entry"] = True
 
 
 def setup(app: Sphinx) -> None:
     app.add_directive("markdown", Markdown)
     app.connect("source-read", add_navigation)
     app.connect("autodoc-process-docstring", read_as_markdown)
-    app.connect("autodoc-process-signature", hide_constructor)
+    app.connect("autodoc-process-signature", shorten_signature)
+    app.connect("object-description-transform", leave_fields_out_of_contents)
