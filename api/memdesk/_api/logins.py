@@ -19,7 +19,11 @@ PREFIX = "mdk_"
 
 
 class Grant(Model):
-    """What a token may do. `scopes` of None means all."""
+    """What a token is allowed to do.
+
+    `scopes` lists the scopes that it may use, and None means all of them. A `read_only` token cannot write.
+    `name` is a label for people, and `id` identifies the token when you revoke it. Neither is secret.
+    """
 
     id: str
     name: str
@@ -29,7 +33,11 @@ class Grant(Model):
 
 
 def owner_token(settings: Settings) -> str:
-    """`MEMDESK_TOKEN`, or else the one in the home's `token` file, which is made on first use."""
+    """Return the owner's token, which may do anything on the HTTP server.
+
+    It is `MEMDESK_TOKEN` if that is set. Otherwise it is read from the file `token` in `MEMDESK_HOME`, which
+    is created on first use.
+    """
     if settings.token is not None:
         token = settings.token.strip()
     else:

@@ -34,14 +34,18 @@ def _thread_id(config: RunnableConfig) -> str:
 
 
 class DeskMiddleware(AgentMiddleware[AgentState[Any], Any]):
-    """Keeps every model call within `budget` tokens, and lets the model find and recall what had to go.
+    """Middleware for LangChain's `create_agent` that keeps every model call within `budget` tokens.
 
-    The graph's state keeps the whole history. `reserve` is left free for the reply, besides the room for
-    tool schemas. `scope` and `session` are names, or functions from a run's config to one; the session is
-    the thread id unless you say otherwise. List it last, so that it counts what other middleware adds.
+    Each conversation has a `Desk`, which archives older messages as the prompt fills. The model is given the
+    tools `desk_find` and `desk_recall` to read them again, and the graph's state keeps the whole history.
+    List this middleware last, so that it counts what other middleware adds.
 
-    With `remember`, memories are recalled before each user turn, and the exchange is added after it.
-    `auto_epochs` and `archive_after` are those of `Memory.desk`.
+    - `scope` says whose memory is used, and `session` names the conversation. Each is a string, or a function
+      from a run's config to a string. The default session is the config's `thread_id`.
+    - `reserve` is the number of tokens to leave free for the reply. Room for tool schemas is added to it.
+    - `remember=True` puts relevant memories before each user message, and stores the exchange after the
+      reply. Pass `RememberOptions` to vary this.
+    - `counter`, `auto_epochs` and `archive_after` are as for `Memory.desk`.
     """
 
     def __init__(
@@ -70,6 +74,10 @@ class DeskMiddleware(AgentMiddleware[AgentState[Any], Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
+        """Fit the request to the budget and call the model. LangChain calls this before each model call.
+
+        With `remember`, a reply that ends the turn is stored along with the user's message.
+        """
         fitted, conversation = self._fit(request)
         response = handler(fitted)
         if conversation and _ends_turn(request, response):
@@ -81,6 +89,7 @@ class DeskMiddleware(AgentMiddleware[AgentState[Any], Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
+        """The asynchronous form of `wrap_model_call`."""
         fitted, conversation = await asyncio.to_thread(self._fit, request)
         response = await handler(fitted)
         if conversation and _ends_turn(request, response):

@@ -34,12 +34,17 @@ _MOST = 2**62 - 1
 
 
 class MemdeskStore(BaseStore):
-    """`get` returns what was `put`, and `search` leaves out duplicates. In an outage every call raises.
+    """A LangGraph store that keeps its items in a `Memory`, and leaves duplicates out of searches.
 
-    Each namespace is a scope, named by `prefix` and its labels, so nothing merges across namespaces.
-    `fields` are the paths that a query searches, where a `put` names none. With `dedupe=False`
-    nothing is merged, and `search` returns every key. With `include_unmatched`, the values that do not
-    match a query follow those that do, as in LangGraph's own stores.
+    `get` returns exactly what was `put`. While Redis is unavailable, every call raises.
+
+    - `prefix` begins the name of each scope. The namespace `("users", "kim")` is kept in the scope
+      `langgraph.users.kim`, so nothing is merged across namespaces.
+    - `fields` are the paths within a value that a query searches, unless a `put` gives its own `index`.
+    - `dedupe=False` merges nothing, so that `search` leaves out no key as a duplicate.
+    - `ttl` is LangGraph's `TTLConfig`, which sets how long items last.
+    - `include_unmatched=True` returns the values that do not match a query after those that do, as
+      LangGraph's own stores do.
     """
 
     supports_ttl = True
@@ -63,7 +68,7 @@ class MemdeskStore(BaseStore):
         self.ttl_config = ttl
 
     def scope(self, namespace: Namespace) -> str:
-        """The scope that holds a namespace, for `Memory.forget_scope`, `export` and the rest."""
+        """Return the name of the scope that holds a namespace, for calls such as `Memory.export`."""
         if isinstance(namespace, str) or not all(
             isinstance(label, str) and label and "." not in label for label in namespace
         ):
@@ -89,10 +94,15 @@ class MemdeskStore(BaseStore):
         return found
 
     async def adelete_namespaces(self, prefix: Sequence[str | EllipsisType]) -> list[Namespace]:
+        """The asynchronous form of `delete_namespaces`."""
         return await asyncio.to_thread(self.delete_namespaces, prefix)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """As in LangGraph's own stores, a batch's reads come before its writes. A bad op changes nothing."""
+        """Run several operations and return their results. `get`, `put` and the other calls use this.
+
+        As in LangGraph's own stores, all the reads are done before any write. If an operation is malformed,
+        none of the writes is made.
+        """
         planned = [(isinstance(op, PutOp), self._plan(op)) for op in ops]
         results = [None if writes else run() for writes, run in planned]
         for writes, run in planned:
@@ -101,6 +111,7 @@ class MemdeskStore(BaseStore):
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        """The asynchronous form of `batch`."""
         return await asyncio.to_thread(self.batch, list(ops))
 
     def _plan(self, op: Op) -> Callable[[], Result]:

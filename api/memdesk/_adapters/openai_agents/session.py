@@ -40,13 +40,19 @@ _MAX_SESSION_CHARS = 900
 
 
 class DeskSession(SessionABC):
-    """A conversation's whole history, and a desk that keeps each model call within `budget` tokens.
+    """A session for the OpenAI Agents SDK that keeps every model call within `budget` tokens.
 
-    Pass it as `session`, its `fit` as `RunConfig.call_model_input_filter`, and its `tools()` to the agent.
-    `reserve` is left free for the reply, besides the room for tool schemas. In an outage every call raises.
+    It stores the conversation's whole history. Its `Desk` decides what each request shows, and archives older
+    items as the prompt fills. Pass the session as `session` to the runner, its `fit` as
+    `RunConfig.call_model_input_filter`, and its `tools()` to the agent. While Redis is unavailable, the calls
+    that read or write the session raise.
 
-    With `remember`, `fit` recalls memories before each user turn, and the session adds the exchange after it.
-    `auto_epochs` and `archive_after` are those of `Memory.desk`.
+    - `session_id` names the conversation, and `scope` says whose memory is used.
+    - `reserve` is the number of tokens to leave free for the reply. Room for tool schemas is added to it.
+    - `remember=True` has `fit` put relevant memories before each user message, and stores the exchange after
+      the reply. Pass `RememberOptions` to vary this.
+    - `session_settings` is the SDK's `SessionSettings`, or a dict of its fields.
+    - `counter`, `auto_epochs` and `archive_after` are as for `Memory.desk`.
     """
 
     def __init__(
@@ -79,6 +85,7 @@ class DeskSession(SessionABC):
         self._transcript = Transcript(self._window.memory, session_id, scope)
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        """Return the history, oldest first. With a `limit`, return only that many of the latest items."""
         if limit is None and self.session_settings:
             limit = self.session_settings.limit
         found = await asyncio.to_thread(self._transcript.items)
@@ -87,25 +94,30 @@ class DeskSession(SessionABC):
         return cast("list[TResponseInputItem]", found)
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
+        """Append items to the history. With `remember`, an exchange that they finish is stored in memory."""
         await asyncio.to_thread(self._add, items)
 
     async def pop_item(self) -> TResponseInputItem | None:
+        """Remove the latest item from the history and return it, or return None if there is none."""
         return cast("TResponseInputItem | None", await asyncio.to_thread(self._pop))
 
     async def clear_session(self) -> None:
-        """Erase the history, the desk and its archive."""
+        """Erase the history, the desk and its archive. What `remember` stored in memory stays."""
         await asyncio.to_thread(self._clear)
 
     async def fit(self, data: CallModelData[Any]) -> ModelInputData:
-        """The model-input filter. The SDK reads a session once a run, and calls this before each request."""
+        """Return the model's input, fitted to the budget. Pass this as `RunConfig.call_model_input_filter`.
+
+        The SDK reads a session only once in a run, but it calls this filter before every request.
+        """
         self._tool_use = data.agent.tool_use_behavior
         tools = [*data.agent.tools, *await data.agent.get_mcp_tools(RunContextWrapper(data.context))]
         return await asyncio.to_thread(self._fit, data.model_data, list(_schemas(data.agent, tools)))
 
     def tools(self) -> list[Tool]:
-        """`desk_find` and `desk_recall`, with which the model gets back what had to go.
+        """Return the tools `desk_find` and `desk_recall`, with which the model reads archived items again.
 
-        If `remember` asks for tools, there are `memory_remember` and `memory_search` too.
+        With `RememberOptions(tools=True)`, the list also has `memory_remember` and `memory_search`.
         """
         found: list[Tool] = [_tool(schema, self._run_desk_tool) for schema in TOOLS]
         if self._remember.tools:

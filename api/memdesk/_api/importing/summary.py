@@ -1,4 +1,4 @@
-"""What an import says of itself."""
+"""The result of an import."""
 
 from collections import Counter
 
@@ -6,7 +6,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class Group(BaseModel):
-    """`rows` counts the survivor too. `wordings` are a few of the other texts, unless all normalise alike."""
+    """A group of duplicates that a dry run found. `text` is the survivor's, and `rows` counts it too.
+
+    `wordings` has a few of the other texts. It is empty if all the texts are the same once normalised.
+    """
 
     model_config = ConfigDict(defer_build=True)
 
@@ -17,9 +20,25 @@ class Group(BaseModel):
 
 
 class Imported(BaseModel):
-    """What became of a file's records, a message being one. docs/reference/import.md describes the fields.
+    """The outcome of an import, as returned by `Memory.import_file`.
 
-    A dry run stores nothing, and gives `active` and `groups` in place of the counts that need a store.
+    `read` is the number of records in the file, where each message is one record. After a real import it is
+    the sum of these counts:
+
+    - `stored` were stored by this run. `scopes`, `decisions` and `reasons` break this number down.
+    - `already_present` were stored by an earlier import.
+    - `skipped_forgotten` were imported once and have been forgotten since.
+    - `skipped_expired` had expired in their source, and `skipped_inactive` were deleted, archived or no
+      longer valid there.
+    - `spooled` wait on the local disk because Redis was unavailable.
+    - `failed` were bad records. `errors` describes the first 100.
+
+    `duplicates` counts the memories that this run merged. `messages` counts the records that were messages,
+    and `conversations` the conversations that they came from. `left_out` counts, by kind, what the file held
+    besides records. `format` is the file's format, and `warnings` says what may need your attention.
+
+    A `dry_run` stores nothing, and shows what an import into an empty store would do. `active` is then the
+    number of memories that would stay active, and `groups` has the ten largest groups of duplicates.
     """
 
     model_config = ConfigDict(defer_build=True)

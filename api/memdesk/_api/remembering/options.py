@@ -10,11 +10,18 @@ from memdesk_store.limits import MAX_SEARCH_SCOPES, MAX_TOKENS, check_count, che
 
 @dataclass(frozen=True, kw_only=True)
 class RememberOptions:
-    """What an adapter does with long-term memory. `remember=True` stands for these defaults.
+    """How `DeskMiddleware` or `DeskSession` uses long-term memory. Pass it as their `remember` argument.
 
-    `recall` puts a block of memories before each user turn, of `budget` tokens at most. `add` stores each
-    exchange. `tools` offers the model `memory_remember` and `memory_search`. `extra_scopes` are read as well
-    and never written; for LangChain, each may be a function from a run's config to a name.
+    `remember=True` is the same as `RememberOptions()`.
+
+    - `recall` puts a block of relevant memories before each user message.
+    - `add` stores what the user and the assistant said in each turn.
+    - `tools` gives the model the tools `memory_remember` and `memory_search`.
+    - `budget` is the most tokens that one block may take. The default is an eighth of the small desk (the
+      part of the prompt that is not pinned), up to 2,000. A block never gets more than half of the small
+      desk.
+    - `extra_scopes` are further scopes to recall from, which are never written to. For `DeskMiddleware`, each
+      may also be a function from a run's config to a scope's name.
     """
 
     recall: bool = True

@@ -25,7 +25,10 @@ _CONSOLE = Path(__file__).parent / "console"
 
 
 def create_app(memory: Memory) -> FastAPI:
-    """The ASGI app. Closing `memory` is left to the caller."""
+    """Return the ASGI app that serves the HTTP API, the console and MCP for this `Memory`.
+
+    Run it with a server of your own, or mount it in another app. It does not close `memory`.
+    """
     app: FastAPI = FastAPIOffline(
         title="memdesk",
         summary="The memory of an LLM agent.",
@@ -64,7 +67,11 @@ def create_app(memory: Memory) -> FastAPI:
 
 
 def serve(memory: Memory, host: str, port: int, on_ready: Callable[[str], object] = lambda url: None) -> None:
-    """Serve until Ctrl-C or SIGTERM. `on_ready` is given the address once it is listening."""
+    """Run the app of `create_app` on `host` and `port`, until Ctrl-C or SIGTERM.
+
+    `on_ready` is called with the server's URL once it is listening. If it cannot listen there, this raises
+    ConfigurationError.
+    """
     app, six = create_app(memory), ":" in host
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if six else socket.AF_INET)

@@ -59,7 +59,10 @@ class _Server(MCPServer[Any]):
 
 
 def create_server(memory: Memory, scope: str | None = None) -> MCPServer[Any]:
-    """The server, ready to `run()`. With a `scope`, no call can reach another. Closing `memory` is yours."""
+    """Return an MCP server whose tools use this `Memory`. Call its `run()` to start it.
+
+    If you give a `scope`, the tools can reach no other scope. The server does not close `memory`.
+    """
     grant = Grant(id="local", name="local", scopes=None if scope is None else [check_scope(scope)])
     return assemble(memory, lambda context: grant)
 
