@@ -52,6 +52,8 @@ class Verdict:
 
 
 class MadeMerge(NamedTuple):
+    """A merge that the store has made or, in a dry run, would make."""
+
     row: str
     survivor: str
     reason: str
