@@ -7,7 +7,7 @@ from datetime import datetime
 from time import monotonic, time_ns
 
 from memdesk_gate.ingest import BATCH_ROWS, first_batch
-from memdesk_gate.resending import SURE_RUN, already_there, in_like_company
+from memdesk_gate.resending import SURE_RUN, already_there, with_same_neighbour
 from memdesk_gate.utterances import Utterance
 from memdesk_store import clock, conversations, rows, writes
 from memdesk_store.errors import ErasedError, MemdeskError
@@ -132,7 +132,7 @@ class Conversations:
         found = _matches(marks, call, whole_repeats=repeats)
         if len(found) < len(call) and (repeats or len(call) >= SURE_RUN):
             # In doubt a message is stored again, unless that would undo a forget.
-            doubtful = in_like_company(marks, [write.message.mark for write in call if write.message])
+            doubtful = with_same_neighbour(marks, [write.message.mark for write in call if write.message])
             doubtful = {at: place for at, place in doubtful.items() if at not in found}
             erased = rows.missing_among(self._store, scope, [turns[place].id for place in doubtful.values()])
             found |= {at: place for at, place in doubtful.items() if turns[place].id in erased}

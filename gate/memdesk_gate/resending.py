@@ -35,7 +35,7 @@ def already_there(stored: Sequence[str], given: Sequence[str], *, whole_repeats:
     return found or _window_with_gaps(stored, given)
 
 
-def in_like_company(stored: Sequence[str], given: Sequence[str]) -> dict[int, int]:
+def with_same_neighbour(stored: Sequence[str], given: Sequence[str]) -> dict[int, int]:
     """A looser match: map the positions of messages that are stored next to the same neighbour.
 
     A message that is the first of both lists matches too. A call of one exchange is too short to be matched,

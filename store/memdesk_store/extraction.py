@@ -26,7 +26,7 @@ class Claim(NamedTuple):
     earlier: list[str]
 
 
-class Passed(NamedTuple):
+class TriedMessages(NamedTuple):
     """The messages that one extraction run must not claim again, because it has tried them and failed.
 
     They are all those up to the sequence number `through`, and the ids in `later`, each with its number. One
@@ -36,9 +36,11 @@ class Passed(NamedTuple):
     through: int
     later: Mapping[str, int]
 
-    def plus(self, batch: Mapping[str, int]) -> "Passed":
+    def plus(self, batch: Mapping[str, int]) -> "TriedMessages":
         through = min(batch.values(), default=self.through)
-        return Passed(through, {id: seq for id, seq in {**self.later, **batch}.items() if seq > through})
+        return TriedMessages(
+            through, {id: seq for id, seq in {**self.later, **batch}.items() if seq > through}
+        )
 
 
 class Usage(NamedTuple):
@@ -48,7 +50,7 @@ class Usage(NamedTuple):
     output_tokens: int = 0
 
 
-def claim(store: Store, scope: ScopeKeys, settings: Settings, passed: Passed | None) -> Claim | None:
+def claim(store: Store, scope: ScopeKeys, settings: Settings, passed: TriedMessages | None) -> Claim | None:
     """Lease the next batch of messages.
 
     After a failure, a scope gives out no batch for a while. With `passed` that pause is ignored, and the

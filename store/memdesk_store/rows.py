@@ -139,9 +139,9 @@ class Stored:
 
     @property
     def tags(self) -> list[str]:
-        tags = dict.fromkeys(tag for row in self.speaking("tags") for tag in row.own_tags)
+        tags = dict.fromkeys(tag for row in self.contributors("tags") for tag in row.own_tags)
         for tag in sorted({tag for row in self.group() for tag in row.state.get("tag_overrules", ())}):
-            if any(tag in row.own_tags for row in self.speaking("tags", tag)):
+            if any(tag in row.own_tags for row in self.contributors("tags", tag)):
                 tags[tag] = None
             else:
                 tags.pop(tag, None)
@@ -153,10 +153,10 @@ class Stored:
 
     @property
     def importance(self) -> float:
-        rows = self.speaking("importance")
+        rows = self.contributors("importance")
         return float(max(row.attributes.get("importance", DEFAULT_IMPORTANCE) for row in rows))
 
-    def speaking(self, attribute: str, tag: str | None = None) -> list["Stored"]:
+    def contributors(self, attribute: str, tag: str | None = None) -> list["Stored"]:
         """The rows of its group that count towards its "tags" or "importance", or towards having one `tag`.
 
         A row that was given the attribute by an update overrules those that were beneath it by then. They
@@ -343,7 +343,7 @@ def _read_trees(
         parents: dict[str, Stored] = {}
         for parent, children in level:
             if copies and parent.copies > most_copies:
-                children += _telling_copies(store, scope, parent)
+                children += _representative_copies(store, scope, parent)
             parents.update(dict.fromkeys(children, parent))
         found = _read(store, scope, list(parents), not copies, most_copies, deadline)
         # A row may have been reverted since its link was read.
@@ -353,7 +353,7 @@ def _read_trees(
     return tops
 
 
-def _telling_copies(store: Store, scope: ScopeKeys, row: Stored) -> list[str]:
+def _representative_copies(store: Store, scope: ScopeKeys, row: Stored) -> list[str]:
     """The ids of a few copies that can stand for all of a row's copies.
 
     They are the first and the last said of each combination of tags and importance.

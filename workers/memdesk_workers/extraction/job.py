@@ -9,7 +9,7 @@ from memdesk_recall.filters import Filter
 from memdesk_recall.request import Request
 from memdesk_recall.vectors import Vectors
 from memdesk_store import extraction, rows, upkeep
-from memdesk_store.extraction import Claim, Passed
+from memdesk_store.extraction import Claim, TriedMessages
 from memdesk_store.keys import ScopeKeys
 from memdesk_store.models import Extracted, Row
 from memdesk_store.settings import Settings
@@ -44,7 +44,7 @@ class Job:
         self._extractor, self._vectors = extractor, vectors
         self._gate = Gate(store, settings)
         self._messages = self._facts = self._failed = 0
-        self._passed = Passed(0, {})
+        self._passed = TriedMessages(0, {})
         self._note: str | None = None
 
     def take_turn(self, seconds: float) -> bool:
@@ -88,7 +88,7 @@ class Job:
     def facts(self) -> int:
         return self._facts
 
-    def _claim(self, passed: Passed | None) -> Claim | None:
+    def _claim(self, passed: TriedMessages | None) -> Claim | None:
         upkeep.catch_up(self._store, self._scope)
         return extraction.claim(self._store, self._scope, self._settings, passed)
 
