@@ -44,6 +44,8 @@ class LargeGroup(NamedTuple):
 
 
 class DryRunGate:
+    """Takes texts one at a time, and says what the real gate would do with each."""
+
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)

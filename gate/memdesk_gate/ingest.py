@@ -36,6 +36,8 @@ def first_batch(writes: Sequence[Write]) -> Sequence[Write]:
 
 
 class Gate:
+    """Judges writes and commits them. If it cannot judge a write in time, it stores it for review."""
+
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
         self._windows = Windows(store)
@@ -43,7 +45,7 @@ class Gate:
         self._grace = settings.commit_grace_ms / 1000
 
     def admit(self, batch: Sequence[Write], started: float | None = None) -> list[Receipt | MemdeskError]:
-        """Store at least the first of these writes to one scope, and return an outcome for each one taken.
+        """Store a batch of one scope's writes, or its first part, and return an outcome for each one stored.
 
         With `started`, a caller is waiting on one write and the budget runs from then. Without it, each
         write has a budget of its own. Raises StoreUnavailableError if the commit was not confirmed.
@@ -55,7 +57,7 @@ class Gate:
         )
 
     def judge_together(self, scope: ScopeKeys, batch: Sequence[Write]) -> tuple[list[Judged], int | None]:
-        """Verdicts for writes that are committed in one step, and the sequence number that they go by.
+        """Judge writes that will be committed in one step. Also returns the sequence number that it saw.
 
         The commit checks each against what is stored by then, and queues those that may be out of date.
         """
@@ -87,7 +89,7 @@ class Gate:
             else:
                 judged = [_unjudged(write, "gate:disabled") for write in batch]
         except (OutOfTime, StoreError) as error:
-            # Failing open: a duplicate costs a row until its review, where a refusal would lose the write.
+            # The write is stored unjudged. A duplicate only costs a row, but a refusal would lose it.
             late = isinstance(error, OutOfTime | StoreTimeoutError)
             reason = "gate:budget_exceeded" if late else "gate:candidates_unavailable"
             judged = [_unjudged(write, reason, degraded=True) for write in batch]
@@ -103,7 +105,7 @@ class Gate:
         seq, outcomes = writes.commit(
             self._store, judged, window.seq, deadline, window.version if assumed else ""
         )
-        # Any other outcome leaves the copy behind the store, which the next commit or read finds out.
+        # After any other outcome our copy of the window is stale, which the next commit or read detects.
         if len(outcomes) == 1 and isinstance(receipt := outcomes[0], Receipt):
             cached = judged[0].norm if receipt.status == "active" else None
             self._windows.advance(scope, window, seq, receipt.id, cached)
@@ -112,7 +114,7 @@ class Gate:
     def _judge_all(
         self, scope: ScopeKeys, batch: Sequence[Write], window: Window, deadline: float, each_own_budget: bool
     ) -> list[Judged]:
-        """The first writes, as many as can be committed together."""
+        """Judge as many of the first writes as can be committed together."""
         fresh = [_unjudged(write, "new") for write in batch]
         if each_own_budget:
             deadline = monotonic() + self._budget
@@ -132,7 +134,8 @@ class Gate:
                 self._judge(scope, item, window, deadline, first=not judged)
             else:
                 item.adds = not repeated
-            # These two take rows out of the cache, so they end a batch, and need their targets stored.
+            # A write that absorbs or replaces rows changes the cache, so it ends the batch. One that
+            # absorbs must also begin it, since the rows that it absorbs have to be stored already.
             if item.reason == "contains" and judged:
                 break
             judged.append(item)

@@ -1,4 +1,4 @@
-"""The gate's verdict on one text against its candidates. Pure: it sees only normalised text."""
+"""The gate's verdict on one text against its candidates. It sees only normalised text, and no store."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -44,12 +44,14 @@ _EMPTY = Window()
 
 
 class Windows:
+    """The `Window` of each scope that this process has written to lately."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._known: dict[str, Window] = {}
 
     def assume(self, scope: ScopeKeys) -> Window | None:
-        """The copy, if it is likely to be current. The commit checks that it is, which saves a round trip."""
+        """Our copy, if it is probably current. Using it saves a round trip, and the commit checks it."""
         known = self._known.get(scope.digest, _EMPTY)
         return known if known.quiet else None
 
