@@ -118,7 +118,7 @@ class Edit:
             if not all(slot.call for slot in aged):
                 self.summarise()
         if small_size(self.state) > policy.HIGH * (room - running_excess(self.head)):
-            self._relieve(room)
+            self._make_room(room)
 
     def summarise(self) -> None:
         """Write the running summary anew, in the room that the small desk leaves it."""
@@ -147,7 +147,7 @@ class Edit:
             stub = shortening.stubbed(json.loads(slot.shown), pointer(slot.entry.ref, slot.entry.label))
             size = layout.message_cost(stub, self.count)
             shorter = {"shown": message.encode(stub), "size": size} if size < slot.size else {}
-            return slot.size - self.update(slot, view="stub", entry=self._left(slot), **shorter).size
+            return slot.size - self.update(slot, view="stub", entry=self._archive_once(slot), **shorter).size
         gone = [slot]
         if slot.role == "assistant":
             gone += [other for other in self.slots.values() if other.call == slot.key]
@@ -157,7 +157,7 @@ class Edit:
             self._note_eviction(each)
             if each.call and self.head.auto_epochs:
                 self._excerpts += excerpting.of_user(each)
-            self.point_to(self._left(each))
+            self.point_to(self._archive_once(each))
         return sum(each.size for each in gone)
 
     def archive(self, entry: CatalogueEntry) -> CatalogueEntry:
@@ -186,7 +186,7 @@ class Edit:
                 size -= pointers.pop(next(at for at in range(len(pointers)) if at not in others))[1]
         self.head.pointers, self.head.spare = tuple(pointers), space - size
 
-    def _relieve(self, room: int) -> None:
+    def _make_room(self, room: int) -> None:
         """Bring a desk that is over the high mark back down, by shortening and evicting."""
         slots = len(self.slots)
         self._fit_protected(room)
@@ -242,7 +242,7 @@ class Edit:
             self.state.big = replace(self.state.big, running=kept)
             self._excerpts, self._evicted = [], []
 
-    def _left(self, slot: Slot) -> CatalogueEntry:
+    def _archive_once(self, slot: Slot) -> CatalogueEntry:
         """Record that the item has left the desk, unless that was done when it became a preview or stub."""
         return slot.entry if slot.view in ("preview", "stub") else self.archive(slot.entry)
 
@@ -280,7 +280,7 @@ class Edit:
         shown = shown_with(cut_to(max(0, tokens - frame) // shortening.piece_count(body)))
         size = slot.size - own_size + layout.cost(slot.entry, slot.role, shown, self.count)
         if size < slot.size:
-            self.update(slot, shown=shown, size=size, view="preview", entry=self._left(slot))
+            self.update(slot, shown=shown, size=size, view="preview", entry=self._archive_once(slot))
         return max(0, slot.size - size)
 
     def _thinking_size(self, slot: Slot) -> int:

@@ -158,7 +158,7 @@ def _in_order(reply: Any, count: int) -> list[Any]:
     return [placed[at] for at in range(count)]
 
 
-class _Given:
+class _UserEmbedder:
     """A user's own model or function as an `Embedder`, with its vectors checked and its errors wrapped."""
 
     def __init__(self, given: object) -> None:
@@ -197,7 +197,7 @@ def name_of(model: object) -> str:
 def choose(settings: Settings, given: EmbedderLike | None = None) -> Embedder | None:
     """The embedder that is given or set. Failing that, the default if the `semantic` extra is installed."""
     if given is not None:
-        return _Given(given)
+        return _UserEmbedder(given)
     if (model := settings.embedder) is None:
         return LocalEmbedder(on_device=settings.device) if find_spec("sentence_transformers") else None
     if model.startswith(endpoint.PREFIX):

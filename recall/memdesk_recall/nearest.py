@@ -28,7 +28,7 @@ class Space(NamedTuple):
     matrix: Matrix
 
 
-class _Copy:
+class _CachedVectors:
     """One scope's vectors from one model, held in memory and refreshed from Redis."""
 
     def __init__(self, known: State) -> None:
@@ -81,7 +81,7 @@ class _Table:
             self.seqs, self.matrix = self.seqs[order], self.matrix[order]
 
 
-_copies: dict[tuple[str, str], _Copy] = {}
+_copies: dict[tuple[str, str], _CachedVectors] = {}
 _choosing = Lock()
 # A thread of the parent may have been half way through a refresh.
 os.register_at_fork(
@@ -101,7 +101,7 @@ def spaces(store: Store, scope: ScopeKeys, known: State) -> tuple[Space, Space]:
         copy = _copies.pop((store.address, known.key), None)
         # Erased rows are not tracked one by one: the copy is made again when they add up.
         if not copy or copy.edition != _edition(known) or copy.whole.rows > 1.1 * known.rows:
-            copy = _Copy(known)
+            copy = _CachedVectors(known)
         while len(_copies) >= _MAX_COPIES or sum(other.bytes for other in _copies.values()) > MAX_BYTES:
             del _copies[next(iter(_copies))]
         _copies[store.address, known.key] = copy
