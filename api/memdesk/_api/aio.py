@@ -22,9 +22,9 @@ R = TypeVar("R")
 def awaited(
     method: Callable[Concatenate[Any, P], R], threads: Threads | None = None
 ) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
-    """The same method, with its signature and docstring, on an object whose `sync` is the real one.
+    """Make an async method that calls `method` on `self.sync`, and has the same signature and docstring.
 
-    It runs in `threads`, or else in the event loop's own.
+    The call runs in `threads`, or else in the event loop's default executor.
     """
 
     @wraps(method)

@@ -1,4 +1,4 @@
-"""What a `Memory` works with: the store, the way in for writes, and the models."""
+"""The parts that a `Memory` works with: the store, the intake that takes writes, and the models."""
 
 from memdesk_gate.intake import Intake
 from memdesk_recall.embedders import EmbedderLike

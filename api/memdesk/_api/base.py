@@ -1,4 +1,4 @@
-"""Opening and closing a `Memory`, and the one way in which the rest of the API reaches its backend."""
+"""Opens and closes a `Memory`, and gives the rest of the API its only access to the backend."""
 
 from typing import Protocol, Self
 
@@ -13,7 +13,7 @@ DEFAULT_SCOPE = "default"
 
 
 class Base:
-    """What every group of `Memory`'s calls shares."""
+    """The constructor and `close` of `Memory`, which each class that holds a group of its calls inherits."""
 
     def __init__(
         self,
@@ -46,12 +46,12 @@ class Base:
 
 
 class HasBackend(Protocol):
-    """A `Memory`, as the modules beneath it know it."""
+    """The type of a `Memory` in the modules that it imports, which cannot import it in turn."""
 
     settings: Settings
     _backend: Backend
 
 
 def backend_of(memory: HasBackend) -> Backend:
-    """The backend is no attribute of the public API, so that users cannot come to depend on it."""
+    """Return a `Memory`'s backend. The attribute is private so that users cannot come to depend on it."""
     return memory._backend  # noqa: SLF001

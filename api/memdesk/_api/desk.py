@@ -59,7 +59,7 @@ from memdesk_store.models import Hit
 
 _MAX_QUERY_BYTES = 10_000
 _PRELOAD_CANDIDATES = 10
-# A candidate far weaker than the best of its source shares no more than a common word with the intent.
+# A candidate that scores below this share of its source's best matches only a common word of the intent.
 _PRELOAD_RELEVANCE = 0.5
 
 
@@ -364,7 +364,7 @@ class Desk:
         parsed = _parsed(messages)
         fitted: list[Json] = []
 
-        # The answer comes from this edit, since another caller may fit another history right after it.
+        # The result is taken inside this edit, since another caller may fit another history right after it.
         def fit(edit: Edit) -> None:
             before = replace(edit.head)
             chat.fit(edit, parsed, self._session.catalogue, self._sent(edit, parsed))
@@ -418,7 +418,7 @@ class Desk:
         return dialect.answer(id, content)
 
     def _sent(self, edit: Edit, messages: Sequence[message.Message]) -> str | None:
-        """If a message has thinking, the digest of the prompt that produced it: the last one given out."""
+        """If any message has thinking, the digest of the last prompt given out, which produced it."""
         if not any(thinking.is_in(each.body) for each in messages):
             return None
         sent, edit.head.tools = self._handed.sent(edit.head)
@@ -448,7 +448,7 @@ class Desk:
 
         with self._session.one_call():
             cuts = self._session.change(apply, (take.__name__, ref, page))
-            # A retry gets the first call's answer, and has read nothing.
+            # A retried call gets the first call's result without running `apply`, so `read` is empty.
             return notes.page_text(read[0] if read else self._session.item(ref)[1], cuts, page), len(cuts)
 
     def _items(self, refs: Sequence[str]) -> list[DeskItem]:

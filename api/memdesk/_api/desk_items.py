@@ -15,8 +15,8 @@ def text_and_page_ends(desk: Desk, ref: str) -> tuple[str, Sequence[int]]:
 def texts_in_order(desk: Desk) -> Iterator[tuple[str, str]]:
     """Each item's ref and text, oldest first.
 
-    The refs are counted rather than scanned for. Others may be adding items, and a scan could find a later
-    item without an earlier one.
+    The refs are made from the number of items. A scan could find a later item and miss an earlier one, since
+    others may be adding items.
     """
     session = session_of(desk)
     refs = [f"r{number + 1}" for number in range(session.current().head.items)]

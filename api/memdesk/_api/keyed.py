@@ -89,14 +89,15 @@ class KeyedRows:
             erasing.discard(self._store, self._keys, id)
 
     def renew(self, ttls: Mapping[str, float]) -> None:
-        """Begin the TTL of each of these rows again. They are in seconds."""
+        """Restart the TTL of each row. `ttls` maps row ids to seconds."""
         if ttls:
             keyed.renew(self._store, self._keys, ttls)
 
     def annotate(self, ids: Iterable[str], change: Callable[[Metadata], Metadata]) -> None:
-        """Change the metadata of these very rows, unless the server is full or read-only.
+        """Change the metadata of exactly these rows. If the server is full or read-only, do nothing.
 
-        `Memory.update` would go on from a superseded row to its replacement, which is another key's.
+        `Memory.update` will not do, as it goes from a superseded row to its replacement, which is another
+        key's.
         """
         with if_writable():
             for id in ids:
@@ -104,7 +105,8 @@ class KeyedRows:
 
     def _annotate(self, id: str, change: Callable[[Metadata], Metadata]) -> None:
         tried = None
-        # A refusal with the attributes unchanged means that the row is superseded, and so in no search.
+        # If the write is refused although the attributes have not changed, the row is superseded. No search
+        # shows it, so it can be left as it is.
         while (before := self._store.call("HGET", self._keys["attributes"], id)) not in (None, tried):
             attributes, tried = json.loads(before), before
             after = to_json(attributes | {"metadata": change(attributes["metadata"])})

@@ -95,7 +95,7 @@ def run(
     scopes: Sequence[str],
     count: Callable[[str], int] | None = None,
 ) -> str:
-    """The first of the `scopes` is written, and all are searched."""
+    """Run one of the tools and return its answer. It searches all the `scopes`, and writes to the first."""
     scopes = check_scopes(scopes)
     text = ToolCall(None, name, arguments).arguments_json
     try:

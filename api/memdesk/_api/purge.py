@@ -1,4 +1,4 @@
-"""Taking what was forgotten out of the servers' files and logs of commands."""
+"""Removes forgotten texts from the Redis servers' files and command logs."""
 
 from collections.abc import Callable
 from time import monotonic, sleep
@@ -18,9 +18,10 @@ _BUSY = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_prog
 
 
 class Purged(Model):
-    """Which of one server's files were written afresh. Its `replicas` have files of their own.
+    """What a purge did on one server: which of its files were rewritten.
 
-    `command_logs` says whether it allowed its logs of slow and large commands to be emptied.
+    `command_logs` says whether it allowed its logs of slow and large commands to be emptied. `replicas`
+    counts its replicas, which have files of their own.
     """
 
     server: str
@@ -32,7 +33,7 @@ class Purged(Model):
 
 class _Job(NamedTuple):
     command: str
-    begun: str  # the field of INFO that counts them
+    begun: str  # the field of INFO that counts the jobs begun
     status: str
 
 
@@ -47,10 +48,11 @@ def purge(memory: Memory, timeout: float = 3600) -> list[Purged]:
     for scope in memory.scopes():
         backend_of(memory).open(scope)  # This erases the rows whose TTL has ended.
 
-    # The files of another's server cannot be seen from here, so a snapshot is assumed.
+    # Only the embedded server's files can be seen from here. Any other is assumed to have a snapshot.
     folder = None if memory.settings.url else server_folder(memory.settings)
     snapshot = folder is None or (folder / "dump.rdb").exists()
-    # What a rewrite left when its server was killed. One that is under way will have ended by then.
+    # A killed server leaves temporary files behind. A rewrite that is under way has one too, but it will have
+    # ended before these are deleted.
     leftovers = list(folder.glob("temp-*")) if folder else []
 
     store = backend_of(memory).store
@@ -76,7 +78,10 @@ def purge(memory: Memory, timeout: float = 3600) -> list[Purged]:
 
 
 def _run(store: Store, job: _Job, deadline: float) -> None:
-    """Return once each server has done a job that began after this call. An earlier one may copy the text."""
+    """Run the job on every server and wait.
+
+    A job that began before this call does not count, as it may have copied the forgotten text.
+    """
     now = before = _when_idle(store, deadline)
     while any(now[address].get(job.begun) == info.get(job.begun) for address, info in before.items()):
         _permitted(lambda: store.on_every_server(job.command))

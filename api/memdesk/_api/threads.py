@@ -1,4 +1,4 @@
-"""Threads set apart for each kind of call, so that calls which hang cannot keep another kind waiting."""
+"""A thread pool for each kind of call, so that calls which hang cannot keep another kind waiting."""
 
 import asyncio
 import os
@@ -13,7 +13,7 @@ R = TypeVar("R")
 
 
 class Threads:
-    """A pool for the whole process, shared by its event loops. Threads start only when they are needed."""
+    """A thread pool that all the event loops of a process share. Threads start only when they are needed."""
 
     def __init__(self, name: str, size: int) -> None:
         self._name, self.size = name, size

@@ -1,4 +1,4 @@
-"""What the framework adapters share: fitting a framework's own messages on a desk, and the recall tools."""
+"""Fits a framework's own messages on a desk and runs the desk's tools, for both adapters."""
 
 import json
 import re
@@ -26,17 +26,20 @@ Json = dict[str, Any]
 TOOLS: list[Json] = tools.functions()
 
 _MARK = "of"
-# A message with this field stands for a block of memories too, whose text the desk must not store.
+# This field has the number of tokens to count for a message's block of memories. Only the number goes on the
+# desk, which must not store the block's text.
 _ROOM = ROOM_FIELD
 _ROOM_AS_COUNTED = re.compile(rf'"{_ROOM}": (\d+), "{_MARK}": "[\d.]+"\}}\s*\Z')
 _MAX_TOKENS = 1_000_000_000
 
 
 class Shown(NamedTuple, Generic[T]):
-    """A message to send. The desk's own have no `source`; one that it cut has a `body` other than `given`.
+    """One message of a fitted prompt, for an adapter to turn back into its framework's form.
 
-    `block` has the memories to put before the user's words. A `stale` message has thinking that is no longer
-    valid, which the adapter must leave out.
+    `body` is what to send, and `given` is what the adapter passed in. They differ if the desk changed the
+    message. `source` is the framework's object. A message that the desk itself wrote has no `given` or
+    `source`. `block` has the memories to put before the user's words. A `stale` message has thinking that is
+    no longer valid, which the adapter must leave out.
     """
 
     body: Json
@@ -48,9 +51,10 @@ class Shown(NamedTuple, Generic[T]):
 
 @dataclass(frozen=True)
 class Window:
-    """How an adapter opens its desks. `reserve` is for the reply; tool schemas are added to it.
+    """The settings with which an adapter opens its desks, and the calls that it makes on them.
 
-    With `blocks`, the desk counts the room that `with_room` asks for.
+    `reserve` is the room for the reply, to which that for tool schemas is added. With `blocks`, the desk also
+    counts the tokens that `with_room` adds to a message.
     """
 
     memory: Memory
@@ -87,7 +91,7 @@ class Window:
     def fit(
         self, session: str, scope: str, history: Iterable[tuple[Json, T]], schemas: Iterable[object]
     ) -> list[Shown[T]]:
-        """`history` pairs each message in the desk's shape with what it was made from."""
+        """Return the messages to send. `history` pairs each message in the desk's form with its source."""
         schemas = list(schemas)
         return fit_on(self.desk(session, scope, self.reserve_for(schemas)), history, schemas)
 
@@ -102,7 +106,11 @@ def fit_on(
     schemas: Sequence[object] = (),
     blocks: Callable[[Sequence[Shown[T]]], Sequence[str]] = lambda prompt: [""] * len(prompt),
 ) -> list[Shown[T]]:
-    """`blocks` gives each message's block. Thinking is bound to those and to the `schemas` as well."""
+    """Fit the history on the desk, and return the messages to send.
+
+    `blocks` returns the block of memories for each message. Claude's thinking is valid only after the prompt
+    that produced it, so the check of it covers the blocks and the tool `schemas` too.
+    """
     marked = dict(_marked(history))
     fitted: list[Shown[T]] = []
 
@@ -126,7 +134,7 @@ def try_on(desk: Desk, history: Iterable[tuple[Json, T]]) -> tuple[list[Shown[T]
 
 
 def with_room(body: Json, tokens: int) -> Json:
-    """The message, counted as so many tokens more."""
+    """A copy of the message that the desk counts as `tokens` longer, to leave room for a block."""
     return body | {_ROOM: tokens}
 
 
@@ -154,8 +162,11 @@ def _through(
 
 
 def _marked(history: Iterable[tuple[Json, T]]) -> Iterator[tuple[str, tuple[Json, T]]]:
-    """A mark leads from the prompt back to the source. It is not a position, which would change, and have
-    the desk archive the chat over again, whenever the history is trimmed at its start."""
+    """Give each message a mark, by which its source can be found again from the desk's prompt.
+
+    The mark comes from the content. A position would change whenever the start of the history is trimmed, and
+    the desk would then archive the whole chat again.
+    """
     seen: Counter[int] = Counter()
     for body, source in history:
         code = crc32(as_text(body).encode(errors="replace")) % 100_000

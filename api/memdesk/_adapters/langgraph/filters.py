@@ -1,4 +1,4 @@
-"""LangGraph's filters on values, and its conditions on namespaces. Pure."""
+"""Evaluates LangGraph's filters on values and its conditions on namespaces. It does no I/O."""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -13,7 +13,10 @@ Test = Callable[[Any], bool]
 
 
 def _ordered(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    """As numbers where both can be read so, else as strings, such as ISO dates. A missing field fails."""
+    """Make a test that compares two values as numbers if it can, and otherwise as strings.
+
+    Comparing strings suits ISO dates. A missing field fails the test.
+    """
 
     def test(found: Any, bound: Any) -> bool:
         try:
@@ -48,7 +51,7 @@ def _fields_test(wanted: dict[str, Any]) -> Test:
 
 
 def _field(value: dict[str, Any], name: str) -> Any:
-    """The field with this very name, or else the one that its full stops lead to. None if it is missing."""
+    """The field with exactly this name, or else the nested one at this dotted path. None if it is missing."""
     if name in value:
         return value[name]
     for key, inner in value.items():

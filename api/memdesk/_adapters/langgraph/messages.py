@@ -1,4 +1,4 @@
-"""LangChain's messages in the desk's shape, and back. Pure.
+"""Converts LangChain's messages to the desk's form and back. It does no I/O.
 
 A message that the desk shows whole is sent as the very object that came in, so no provider's field is lost.
 """
@@ -39,7 +39,7 @@ from memdesk_desk.message import (
 )
 
 _MEDIA = {"image", "image_url", "input_image", "audio", "input_audio", "video", "media", "file", "input_file"}
-# Blocks that repeat one of a message's tool calls, and where each has the arguments.
+# The types of content block that repeat a tool call of their message, each with the field for its arguments.
 _CALLS = {"tool_use": "input", "tool_call": "args", "function_call": "arguments", "invalid_tool_call": "args"}
 _THINKING = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
 _RAW_CALLS = ("tool_calls", "function_call")
@@ -99,7 +99,11 @@ def to_entry(message: BaseMessage) -> HistoryMessage:
 
 
 def from_desk(prompt: Sequence[Shown[AnyMessage]], history: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """A server tool's call or result whose other half is in the history but not in the prompt is text."""
+    """Turn the desk's prompt back into LangChain's messages.
+
+    A tool that runs at the provider has a call block and a result block. If the history has both and the
+    prompt has only one, that one is turned into text.
+    """
     messages = [each for each in map(_message, prompt) if each is not None]
     served = [block for each in history for block in _typed_blocks(each) if is_server_result(block)]
     if not served:
@@ -120,7 +124,10 @@ def _typed_blocks(message: AnyMessage) -> list[Json]:
 
 
 def _is_bound(block: str | Json, message: AnyMessage) -> bool:
-    """Claude's thinking, as Anthropic, Bedrock or LangChain's standard blocks have it. Gemini's is free."""
+    """Whether the block is Claude's thinking, which is valid only after the prompt that produced it.
+
+    It may be in Anthropic's, Bedrock's or LangChain's standard form. Gemini's thinking has no such condition.
+    """
     if not isinstance(block, dict) or message.response_metadata.get("model_provider") == "google_genai":
         return False
     if block.get("type") == "non_standard":
@@ -189,7 +196,10 @@ def _as_shown(shown: Shown[AnyMessage]) -> AnyMessage:
 
 
 def _joined(system: AnyMessage, content: str | list[Json]) -> AnyMessage:
-    """The one system message. The blocks of the first keep their fields, such as `cache_control`."""
+    """The first system message, with the joined content of all of them.
+
+    Its own blocks keep fields such as `cache_control`.
+    """
     if isinstance(system.content, list) and isinstance(content, list):
         return system.model_copy(update={"content": [*system.content, *content[len(system.content) :]]})
     return system.model_copy(update={"content": content})
@@ -213,7 +223,10 @@ def _is_call(block: str | Json, message: AnyMessage) -> bool:
 
 
 def _block(block: str | Json, part: Json) -> str | Json | None:
-    """A block of a message that was cut. Those of hosted tools come in pairs, so all of them become text."""
+    """What to send for one block of a message that the desk shortened, or None to leave the block out.
+
+    The blocks of a provider's own tools are valid only in pairs, so all of them become text.
+    """
     if part["type"] == THOUGHT:
         return None
     if part["type"] != "text":
@@ -224,7 +237,7 @@ def _block(block: str | Json, part: Json) -> str | Json | None:
 
 
 def _without_item_id(block: str | Json) -> str | Json:
-    """OpenAI refuses an item with an id that comes without its reasoning, which a cut turn leaves out."""
+    """Drop OpenAI's item id. OpenAI refuses an id without its reasoning, which a shortened turn omits."""
     if isinstance(block, str):
         return block
     if block.get("type") in ("text", "function_call"):

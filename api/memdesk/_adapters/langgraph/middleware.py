@@ -144,7 +144,10 @@ def _tool(schema: Json, answer: Callable[[str, Json], str]) -> BaseTool:
 
 
 def _ends_turn(request: ModelRequest[Any], response: ModelResponse[Any]) -> bool:
-    """An `after_agent` hook would know, but it would add a step to the graphs of all who use this class."""
+    """Whether this response is the agent's last in the turn.
+
+    An `after_agent` hook would know for certain, but it would add a step to every graph that uses this class.
+    """
     direct = {tool.name for tool in request.tools if isinstance(tool, BaseTool) and tool.return_direct}
     calls = [call for each in response.result if isinstance(each, AIMessage) for call in each.tool_calls]
     return response.structured_response is not None or all(call["name"] in direct for call in calls)

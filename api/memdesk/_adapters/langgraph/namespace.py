@@ -9,6 +9,8 @@ from memdesk._api.keyed import KeyedRows
 
 
 class NamespaceItems:
+    """Reads and writes the items of one namespace, each of which is a keyed row of `scope`."""
+
     def __init__(self, memory: Memory, scope: str) -> None:
         self._memory, self._scope = memory, scope
         self.rows = KeyedRows(memory, scope)
@@ -18,7 +20,7 @@ class NamespaceItems:
         return next(iter(self.read([id])), None) if id else None
 
     def put(self, key: str, record: Record) -> None:
-        """An item keeps the time at which its key was first put."""
+        """Store the key's next value. The item keeps the time at which its key was first put."""
         before = self.get(key)
         if before and record.metadata:
             metadata = noting(record.metadata, created_at=before.created_at.isoformat())
@@ -26,10 +28,11 @@ class NamespaceItems:
         self.rows.put(key, record, before.row.id if before else None)
 
     def delete(self, key: str) -> None:
-        """Delete a key. Its duplicates, which searches left out in its favour, stay out of searches.
+        """Delete a key, and keep out of searches the duplicates that searches had left out in its favour.
 
-        They keep their values. They are marked first, so a delete that is cut short can be made again. A
-        full server refuses the marks, and must still let a delete make room.
+        The duplicates keep their values. They are marked before the key is deleted, so an interrupted delete
+        can be repeated. A full server refuses the marks, and the delete then goes on so that it can make
+        room.
         """
         if not (id := self.rows.current_id(key)):
             return
@@ -39,9 +42,10 @@ class NamespaceItems:
         self.rows.discard(id)
 
     def note_left_out(self, duplicates: Iterable[ItemVersion], shown: ItemVersion) -> None:
-        """Record that a search left these out in favour of `shown`.
+        """Record that a search left out these duplicates in favour of `shown`.
 
-        A delete takes only such items out of searches. An equal one that was put since, as in a move, stays.
+        Deleting `shown` hides only the items marked here. An equal item that was put later, as when a value
+        is moved to a new key, stays visible.
         """
         ids = [each.row.id for each in duplicates if each.left_out_for != shown.row.id]
         self.rows.annotate(ids, partial(noting, left_out_for=shown.row.id))
@@ -51,7 +55,7 @@ class NamespaceItems:
         return _items(self.rows.read(ids))
 
     def groups(self, survivors: Iterable[Row]) -> dict[str, list[Row]]:
-        """Each survivor's id, with its row and all beneath it, parents first."""
+        """Map each survivor's id to its row and every row merged into it, with parents before children."""
         level = list(survivors)
         groups = {row.id: [row] for row in level}
         while ids := [id for row in level for id in row.merged_from]:

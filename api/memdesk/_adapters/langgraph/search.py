@@ -1,4 +1,4 @@
-"""Searching one namespace. Filters come first, and only then is a duplicate left out."""
+"""Searches one namespace. Filters are applied first, and duplicates are left out of what passes them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +13,8 @@ _SAME_WORDS = ("exact", "normalized")
 
 
 class Match(NamedTuple):
+    """An item that a search found. `stands_for` has the duplicates that are left out in its favour."""
+
     items: NamespaceItems
     entry: ItemVersion
     score: float | None
@@ -30,7 +32,7 @@ def newest(items: NamespaceItems, test: Test, expected: int) -> Iterator[Match]:
 
 
 def best(items: NamespaceItems, query: str, test: Test, expected: int) -> Iterator[Match]:
-    """A hit answers for its group, so the group's values share its score."""
+    """The items that match the query, best first. Items merged into a hit get that hit's score."""
     for hits in items.rows.search(query, min(expected, _PAGE)):
         groups = items.groups(hits)
         scores = {row.id: hit.score for hit in hits for row in groups[hit.id]}
@@ -51,7 +53,10 @@ def with_unmatched(matches: Iterable[Match], others: Iterable[Match]) -> Iterato
 
 
 def distinct(matches: Iterable[Match], test: Test) -> Iterator[Match]:
-    """Only a merge makes a duplicate. Records that are merely equal, such as flags, are told apart by key."""
+    """Leave out the matches that are duplicates of another item.
+
+    Only a merge makes a duplicate. Values that are equal but were never merged, such as flags, all stay.
+    """
     read: set[str] = set()
     repeats: set[str] = set()
     stands_for: dict[str, list[ItemVersion]] = {}
@@ -71,10 +76,11 @@ def distinct(matches: Iterable[Match], test: Test) -> Iterator[Match]:
 
 
 def _repeats(group: Sequence[Row], entries: Sequence[ItemVersion]) -> Iterator[tuple[ItemVersion, str]]:
-    """Each entry for which another stands, with the other's id. That one has the same words or absorbed
-    these, and is otherwise equal.
+    """Yield each duplicate among `entries`, with the id of the entry to show in its place.
 
-    Sharing a survivor is not enough, as two sentences of one paragraph share it. Both come parents first.
+    That entry has the same text or one that absorbed the duplicate's, and the rest of its value is equal.
+    Sharing a survivor is not enough, because two different sentences of one paragraph share one. Both
+    arguments must list parents before children.
     """
     wording: dict[str, str] = {}  # id -> the highest row with the same words
     above: dict[str, list[str]] = {}  # id -> the wordings that answer for it, highest first

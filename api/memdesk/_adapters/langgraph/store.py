@@ -204,7 +204,7 @@ class MemdeskStore(BaseStore):
         return found[op.offset :]
 
     def _namespaces(self, prefix: Namespace) -> list[Namespace]:
-        """Sorted. One whose keys have all gone is among them."""
+        """The namespaces under `prefix`, sorted, including those whose keys have all been deleted."""
         start = f"{self.scope(prefix)}."
         found = (tuple(name.split(".")[1:]) for name in self._memory.scopes() if f"{name}.".startswith(start))
         return sorted(namespace for namespace in found if namespace and all(namespace))

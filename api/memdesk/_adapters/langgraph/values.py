@@ -1,4 +1,4 @@
-"""A store's value as a memory, and back. Pure."""
+"""Converts the value of a LangGraph item to a memory and back. It does no I/O."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ from memdesk_store.records import to_json
 Index = Sequence[str] | Literal[False] | None
 Path = Sequence[str]
 
-# Under these names a string says all that there is to say. Under another, the name is part of the fact.
+# A string in one of these fields is a fact by itself. In any other field, the name is part of the fact.
 _PROSE = ("text", "content", "memory", "data", "fact")
 _HOLDER = "langgraph"
 _UNINDEXED = "(not indexed)"
@@ -25,8 +25,9 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff"))
 
 @dataclass(frozen=True)
 class ItemVersion:
-    """One version of one key. `prose` leads to the string that the gate judged, if it judged one.
+    """One version of a LangGraph item: its key, its value and the row that stores them.
 
+    `prose` is the path to the string in the value that the gate compared, or empty if there is none.
     `left_out_for` is the id of the version that a search has shown in place of this one. Once that one has
     been deleted, this one is `withheld` from searches.
     """
@@ -43,7 +44,7 @@ class ItemVersion:
 
     @classmethod
     def of(cls, row: Row) -> "ItemVersion | None":
-        """None for a memory that came into the scope some other way."""
+        """The item that a row stores, or None if the row was not written by `MemdeskStore`."""
         held = row.metadata.get(_HOLDER)
         if not isinstance(held, dict) or not held.keys() >= {"key", "value"}:
             return None
@@ -61,12 +62,12 @@ class ItemVersion:
 
     @property
     def rest(self) -> str:
-        """All of the value that the gate did not see."""
+        """The value as JSON, without the string at `prose`."""
         return to_json(_without(self.value, self.prose) if self.prose else self.value)
 
 
 def as_memory(key: str, value: object, index: Index, ttl: float | None) -> dict[str, Any]:
-    """The fields of a `Record`. `ttl` is in seconds."""
+    """The fields of the `Record` that stores this item. `ttl` is in seconds."""
     if not isinstance(value, Mapping):
         raise InvalidInputError(f"value: must be a dict, not {type(value).__name__}")
     fields = plain(value, "value")
@@ -87,12 +88,12 @@ def as_memory(key: str, value: object, index: Index, ttl: float | None) -> dict[
 
 
 def noting(metadata: Mapping[str, Any], **notes: object) -> dict[str, Any]:
-    """A value's metadata, with these notes beside the value."""
+    """A copy of an item's metadata, with `notes` stored next to its key and value."""
     return {**metadata, _HOLDER: metadata[_HOLDER] | notes}
 
 
 def plain(value: object, name: str, depth: int = 0, *, finite: bool = True) -> Any:
-    """As JSON would give it back. A tuple becomes a list; anything else that JSON would change is refused."""
+    """The value as plain JSON data. A tuple becomes a list, and anything else that JSON alters is refused."""
     if depth > 100:
         raise InvalidInputError(f"{name}: is nested too deeply")
     if isinstance(value, Mapping):
@@ -117,7 +118,7 @@ def check_index(name: str, index: object) -> None:
 
 
 def _prose_path(value: dict[str, Any], index: Index) -> list[str]:
-    """The way to the one string that is searched. It is empty if there is no such string."""
+    """The path to the string that is searched, or an empty path unless exactly one string is."""
     if index is False:
         return []
     if index is None or list(index) == ["$"]:
@@ -132,9 +133,10 @@ def _prose_path(value: dict[str, Any], index: Index) -> list[str]:
 
 
 def _is_langmem_record(value: dict[str, Any]) -> bool:
-    """LangMem keeps a schema's fields under `content`, and its background manager adds the schema's name.
+    """Whether the value is a LangMem record: fields under `content`, and perhaps a schema's name in `kind`.
 
-    Its keys are random, so an equal record is a duplicate, as it is not where the key says what it is about.
+    LangMem's keys are random, so two equal records are duplicates. Elsewhere they are not, because the key
+    says what a record is about.
     """
     content = value.get("content")
     return (
@@ -163,7 +165,7 @@ def _searchable(value: dict[str, Any], index: Index) -> str:
 
 
 def _lines(value: object, name: str) -> Iterator[str]:
-    """Not JSON, whose escapes would join a word to the line break before it."""
+    """The value as lines to index. JSON will not do, because its `\\n` would be joined to the next word."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _lines(item, key)

@@ -1,4 +1,4 @@
-"""The Agents SDK's input in the desk's shape, and back. Pure. The items themselves stay in the session."""
+"""Converts the Agents SDK's input items to the desk's form and back. It does no I/O."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -40,7 +40,7 @@ def to_entry(item: Any) -> HistoryMessage:
 
 
 def ends_turn(items: Sequence[Json], stops_at: Callable[[str], bool]) -> bool:
-    """Whether these items, of one step of a run, are its last. `stops_at` knows the tools that end a run."""
+    """Whether these items, from one step of a run, end the run. `stops_at` says if a tool's name ends it."""
     calls = [item for item in items if is_call(item) or is_output(item)]
     if any(stops_at(call["name"]) for call in calls if "name" in call):
         return any(map(is_output, calls))

@@ -1,4 +1,4 @@
-"""The SDK's `Session`, its model-input filter and the recall tools, on one desk."""
+"""`DeskSession`, which is the Agents SDK's session and model-input filter on one desk."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
@@ -143,7 +143,11 @@ class DeskSession(SessionABC):
         return item
 
     def _stops_at(self, tool: str) -> bool:
-        """A function decides this out of sight, so with one, any tool may end the run."""
+        """Whether a call to this tool ends the run.
+
+        If `tool_use_behavior` is a function, its decision cannot be seen here, so any tool is taken to end
+        it.
+        """
         if isinstance(self._tool_use, dict):
             return tool in self._tool_use.get("stop_at_tool_names", ())
         return self._tool_use != "run_llm_again"

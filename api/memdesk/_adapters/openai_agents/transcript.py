@@ -1,4 +1,4 @@
-"""A session's items, exactly and in order, as a journal on a desk that no model is shown."""
+"""Stores a session's items exactly and in order."""
 
 import json
 from collections.abc import Sequence
@@ -13,13 +13,16 @@ from memdesk._api.window import Json
 from memdesk_desk.cutting import well_formed
 from memdesk_store.limits import MAX_DESK_ITEM_BYTES, check_text
 
-# An entry is a JSON array of the items added, or this.
+# A journal entry is either a JSON array of the items that were added, or this marker.
 _POP = '"pop"'
 _BUDGET = 1_000
 
 
 class Transcript:
-    """The desk puts entries in one order, so processes that add and pop at once agree on the outcome."""
+    """A session's history, kept as a journal of adds and pops on a separate desk that no model sees.
+
+    The desk puts the entries in one order, so processes that add and pop at once agree on the outcome.
+    """
 
     def __init__(self, memory: Memory, session: str, scope: str) -> None:
         self._memory, self._session, self._scope = memory, f"{session} (transcript)", scope

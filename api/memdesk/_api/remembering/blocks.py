@@ -1,6 +1,7 @@
-"""A block of memories, kept as ids and written out anew for each request.
+"""Chooses the block of memories for a user message, and writes it out again for each request.
 
-No text is stored, so there is nothing to erase when a memory is forgotten, in whichever scope it was.
+A block is stored as ids and no text, so forgetting a memory, in whichever scope, leaves nothing to erase
+here.
 """
 
 from collections import defaultdict
@@ -24,19 +25,21 @@ from memdesk_text.terms import terms
 
 Counter = Callable[[str], int]
 
-# It stands between a block and the user's words.
+# This separates a block from the user's words.
 GAP = "\n\n"
 
 _TIMES = ("first_seen_at", "last_seen_at", "valid_from", "valid_until")
-# A writer's clock may be ahead of this one. As in a search, a replacement that begins so soon has begun.
+# A writer's clock may be ahead of ours. As in a search, a replacement due within this time counts as begun.
 _CLOCK_DOUBT = timedelta(minutes=5)
 
 
 class Item(NamedTuple):
-    """What one line is made from. `scope` is a digest, and `created` tells a row from a later one of its id.
+    """The stored form of one line of a block. It refers to a row and holds none of its text.
 
-    `times` are those of `_TIMES` on the local clock, as they were. `cut` has the spans of an excerpt, and
-    between them any character that the text lacks. `wordings` are ids.
+    `scope` is the scope's digest. `created` tells the row from a later one with the same id. `times` has the
+    fields in `_TIMES`, in local time, as they were when the block was chosen. For an excerpt, `cut` has its
+    spans in the row's text, and between them any character that is not from the text. `wordings` has the ids
+    of merged rows that the line also shows.
     """
 
     scope: str
@@ -48,7 +51,7 @@ class Item(NamedTuple):
 
 
 class Line(NamedTuple):
-    """`whole` are the texts that it shows in full."""
+    """One written line of a block. `whole` has the texts of the memories that it shows in full."""
 
     text: str
     whole: list[str]
@@ -68,7 +71,10 @@ def cost(lines: Sequence[Line], count: Counter) -> int:
 def choose(
     memory: Memory, query: str, scopes: Sequence[str], budget: int, count: Counter, shown: Set[str]
 ) -> list[Item]:
-    """What `context` gives, in its order, less what is outdated. `shown` are texts and lines to leave out."""
+    """Choose a block's items: the hits of `Memory.context` in its order, without the outdated ones.
+
+    `shown` has the texts and lines that the prompt already contains, which are left out.
+    """
     budget -= count(GAP)
     try:
         context = memory.context(query, scopes, max(budget, 1), count, shown=shown)
@@ -103,7 +109,10 @@ def choose(
 def write(
     memory: Memory, blocks: Mapping[str, tuple[Sequence[Item], int]], scopes: Sequence[str], count: Counter
 ) -> dict[str, list[Line]]:
-    """The lines of each block that still hold, as far as they fit its number of tokens."""
+    """Write each block's lines from its items, as many as fit the block's number of tokens.
+
+    A memory that has since been erased, replaced or outdated is left out.
+    """
     names = {digest(scope): scope for scope in scopes}
     wanted: dict[str, list[str]] = defaultdict(list)
     for items, _ in blocks.values():
@@ -124,7 +133,7 @@ def write(
 
 
 def _rests_on(memory: Memory, hit: Hit, shown: Set[str]) -> bool:
-    """Whether it is a fact that was drawn only from messages which the prompt has."""
+    """Whether the hit is a fact drawn only from messages that the prompt already contains."""
     sources = rows.read(backend_of(memory).store, scope_keys(hit.scope), hit.sources) if hit.sources else []
     return bool(sources) and all(source.text in shown for source in sources)
 
@@ -157,7 +166,7 @@ def _spans(part: str, text: str) -> list[tuple[int, int] | str]:
 
 
 def _current(memory: Memory, scope: str, ids: Iterable[str]) -> dict[str, Stored]:
-    """Those of these rows that are neither erased, replaced nor outdated. A merge changes nothing."""
+    """The rows with these ids that are not erased, replaced or outdated. A merged row still counts."""
     now = to_micros(datetime.now(UTC) + _CLOCK_DOUBT)
     backend = backend_of(memory)
     changes = Changes(backend.store, backend.open(scope), None, now)

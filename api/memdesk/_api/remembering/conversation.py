@@ -1,4 +1,4 @@
-"""One session's use of memory: a block before each user turn, and the exchange added after it."""
+"""Recalls a block of memories before each user turn of a session, and stores the exchange after it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -20,17 +20,20 @@ from memdesk_store.limits import check_scopes
 
 T = TypeVar("T")
 
-# Shares of the small desk: what a block gets by default, and what it may have if it is given a budget.
+# Shares of the small desk: a block's default size, and the most that an explicit budget can give it.
 _DEFAULT_SHARE, _LARGEST_SHARE = 1 / 8, 1 / 2
 _DEFAULT_TOKENS = 2_000
-# Of a longer message, the start and the end are the query.
+# For a message longer than this, the query is its start and its end.
 _QUERY_CHARS = 2_000
-# Each try but the last lost to another writer, which therefore went through.
+# A try fails only when another writer's succeeds, so the session as a whole always makes progress.
 _TRIES = 50
 
 
 class Conversation(Generic[T]):
-    """It serves one history, `chat`. The first of the `scopes` is written, and all are read."""
+    """Recalls and stores memories for one state of a session's history, which is given as `chat`.
+
+    Memories are recalled from all the `scopes`, and stored in the first.
+    """
 
     def __init__(
         self,
@@ -51,7 +54,10 @@ class Conversation(Generic[T]):
         schemas: Iterable[object],
         positions: Callable[[T], Sequence[int]],
     ) -> list[Shown[T]]:
-        """`Window.fit` with blocks. `positions` gives the places of a message's source in `chat`."""
+        """Like `Window.fit`, but each user message also gets its block of memories.
+
+        `positions` maps the source of a message in `history` to its indexes in `chat`.
+        """
         self._history, self._positions = history, positions
         schemas = list(schemas)
         reserve = self._window.reserve_for(schemas)
@@ -69,13 +75,13 @@ class Conversation(Generic[T]):
             except BudgetError:
                 if not (latest and latest.tokens):
                     raise
-                # The turn has grown, and it matters more than its block.
+                # The turn has outgrown the desk, so drop its block to make room for its messages.
                 latest.tokens = 0
                 self._save(record, {latest.key: ""})
         raise _contended()
 
     def note(self) -> None:
-        """Record the newest turn, for a history that is not being fitted."""
+        """Record the newest turn without fitting the history on the desk."""
         for _ in range(_TRIES):
             self._window.desk(self._session, self._scopes[0])
             if self._save(self._follow(), {}):
@@ -83,22 +89,23 @@ class Conversation(Generic[T]):
         raise _contended()
 
     def end_turn(self, replies: Sequence[HistoryMessage] = ()) -> None:
-        """After `fit` or `note`, add the latest exchange. `replies` are not in `chat` yet."""
+        """Store the latest exchange, with the `replies` that `chat` lacks. Call `fit` or `note` first."""
         if self._turns:
             seen, turn = self._turns[-1]
             self._add(turn, [*self._chat[seen.start :], *replies])
-            # The reply is not thrown away for this. The next turn adds the exchange again, which is harmless.
+            # An outage here must not cost the caller its reply. The next turn will store the exchange again,
+            # which is harmless.
             with suppress(StoreUnavailableError):
                 self._set_ended(turn.key, True)
 
     def reopen_turn(self) -> None:
-        """The latest turn is being taken back, so the same message next is a retry and not a repeat."""
+        """Mark the latest turn as unfinished, so that sending its message again counts as a retry."""
         seen = seen_in(self._chat)
         if paired := follow(self._record().turns, seen):
             self._set_ended(paired[-1][1].key, False)
 
     def _open(self, reserve: int) -> Desk:
-        """A desk that must shrink, as for more tool schemas, may have to lose its latest block first."""
+        """Open the desk. If a larger `reserve` leaves too little room, drop the latest block and retry."""
         names = self._session, self._scopes[0]
         try:
             return self._window.desk(*names, reserve)
@@ -116,7 +123,10 @@ class Conversation(Generic[T]):
         return TurnRecord(backend_of(self._memory).store, self._scopes[0], self._session)
 
     def _follow(self) -> TurnRecord:
-        """An earlier turn that was never seen to end, as when its run failed, is added now."""
+        """Match the history's turns with the recorded ones, and return the record.
+
+        An earlier turn that never ended, as when its run failed, has its exchange stored now.
+        """
         record = self._record()
         self._turns = follow(record.turns, seen_in(self._chat))
         for seen, turn in self._turns[:-1]:
@@ -138,7 +148,7 @@ class Conversation(Generic[T]):
                 return
 
     def _add(self, turn: Turn, exchange: Sequence[HistoryMessage]) -> None:
-        """Each message has a call and an id of its own, so that `add` need not guess what is sent again."""
+        """Store each message with its own call and id, so that `add` need not guess which are repeats."""
         times: Counter[str] = Counter()
         for each in exchange[turn.resent :] if self._options.add else ():
             if said := each.said:
@@ -164,7 +174,8 @@ class Conversation(Generic[T]):
         if self._options.budget is not None:
             budget = min(self._options.budget, int(capacity * _LARGEST_SHARE))
         shown = self._shown(record, prompt) | {said.text}
-        # A block may push out turns or blocks that it was not to repeat. It is then chosen once more.
+        # The new block may evict turns or blocks whose texts were left out of it as already shown. If it
+        # does, it is chosen once more.
         for last in (False, True):
             items = blocks.choose(self._memory, query, self._scopes, budget, self._count, shown)
             lines = blocks.write(self._memory, {"": (items, budget)}, self._scopes, self._count)[""]
@@ -182,7 +193,7 @@ class Conversation(Generic[T]):
         return {turn.key: blocks.ITEMS.dump_json(items).decode()} if turn.tokens else {}
 
     def _with_blocks(self, sources: Iterable[T | None]) -> list[Turn | None]:
-        """For each of these messages, the turn that it begins if that has a block."""
+        """For each message, the turn that it begins, or None unless it begins a turn that has a block."""
         turns = {seen.start: turn for seen, turn in self._turns if turn.tokens and self._options.recall}
         return [
             next((turns[at] for at in self._positions(source) if at in turns), None) if source else None

@@ -1,4 +1,4 @@
-"""The variations of an adapter's `remember` argument."""
+"""The options that an adapter's `remember` argument takes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

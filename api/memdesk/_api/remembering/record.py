@@ -1,4 +1,4 @@
-"""A desk's `turns` hash: the turns that it has seen, and what each one's block is made from."""
+"""Reads and writes a desk's `turns` hash, which has the turns seen so far and the items of their blocks."""
 
 import json
 import os
@@ -13,7 +13,7 @@ _SPARE_TURNS = 200
 
 
 class TurnRecord:
-    """The hash as it was read. Change `turns`, then `save`."""
+    """A copy of one desk's `turns` hash. Change `turns`, and then call `save`."""
 
     def __init__(self, store: Store, scope: str, session: str) -> None:
         self._store, self._scope, self._desk = store, scope_keys(scope), digest(session)
@@ -27,7 +27,10 @@ class TurnRecord:
         return {key: block for key, block in zip(keys, found, strict=True) if block}
 
     def save(self, blocks: Mapping[str, str] | None = None, in_use: Set[str] | None = None) -> bool:
-        """False means that another writer came first, or that the desk is gone. Nothing is written then."""
+        """Write `turns` and these `blocks`. Given `in_use`, drop the old turns whose keys are not in it.
+
+        If another writer came first or the desk is gone, this writes nothing and returns False.
+        """
         fields = {_field(key): block for key, block in (blocks or {}).items()}
         if in_use is not None:
             unused = {turn.key for turn in self.turns[:-_SPARE_TURNS]} - in_use

@@ -1,4 +1,4 @@
-"""Which turns of a history have been seen before. Pure.
+"""Works out which turns of a history have been seen before. It does no I/O.
 
 A turn is a user message and all that follows it, up to the next. A history may be sent again with new ids,
 trimmed, edited or rewound, and people repeat themselves, so neither position nor text alone identifies one.
@@ -17,7 +17,11 @@ from memdesk_store.errors import InvalidInputError
 
 
 class HistoryMessage(NamedTuple):
-    """One message of a framework's history. `id` is the framework's own, and may change between runs."""
+    """One message of a framework's history, reduced to what is needed to recognise and store it.
+
+    `said` is what to store, if anything, and `mark` is a hash of the message. `id` is a hash of the
+    framework's own id, which may change between runs.
+    """
 
     from_user: bool
     said: Utterance | None
@@ -26,10 +30,10 @@ class HistoryMessage(NamedTuple):
 
 
 class Seen(NamedTuple):
-    """A turn as one history has it: its positions there, and the marks by which it is recognised.
+    """A turn as it appears in one history, from index `start` up to `end`, with hashes to recognise it by.
 
-    `mark` covers the user's message, `before` the message before it, and `chain` both of these for every
-    turn up to this one. `before` is None where the history begins, as it may have been trimmed there.
+    `mark` is the hash of the user's message, and `before` that of the message before it. `chain` covers both
+    for every turn up to this one. `before` is None at the start of a history, which may have been trimmed.
     """
 
     start: int
@@ -42,10 +46,10 @@ class Seen(NamedTuple):
 
 @dataclass
 class Turn:
-    """A turn as it is recorded. It holds no text.
+    """A turn as it is recorded in the store. It holds hashes and no text.
 
-    `tokens` is the room that its block has on the desk, or None until that is worked out. A turn is `ended`
-    once its exchange has been dealt with. `resent` means that it only repeats the unanswered one before it.
+    `tokens` is the room that its block has on the desk, or None until the block is chosen. A turn is `ended`
+    once its exchange has been dealt with. `resent` means that it only repeats the unanswered turn before it.
     """
 
     key: str
@@ -63,7 +67,10 @@ def mark_of(*parts: object) -> str:
 
 
 def entry(message: object, from_user: bool, call_id: object = None, id: str | None = None) -> HistoryMessage:
-    """A message that `add` would refuse, as for its size, says nothing here and does not stop the agent."""
+    """Make a `HistoryMessage` from a framework's message.
+
+    If `Memory.add` would refuse the message, as for its size, `said` is None and the agent carries on.
+    """
     said = None
     with suppress(InvalidInputError):
         said = next(iter(utterances([message])), None)
@@ -85,7 +92,8 @@ def seen_in(chat: Sequence[HistoryMessage]) -> list[Seen]:
 def follow(recorded: list[Turn], seen: Sequence[Seen]) -> list[tuple[Seen, Turn]]:
     """Pair a history's turns with their records, and append records for the user's newest messages.
 
-    An earlier turn that has no record was never put to the agent, as with an example, and is left out.
+    An earlier turn with no record, such as an example in the prompt, was never put to the agent and is left
+    out.
     """
     places: dict[str, list[int]] = defaultdict(list)
     for place, turn in enumerate(recorded):
@@ -138,11 +146,15 @@ def _earlier(recorded: Sequence[Turn], equal: Sequence[int], seen: Seen, limit: 
 
 
 def _latest(recorded: Sequence[Turn], equal: Sequence[int], seen: Sequence[Seen]) -> int | None:
-    """In doubt it is new, as a repeat costs a row where the other mistake would lose one."""
+    """The index of the record of the history's latest turn, or None if the turn is new.
+
+    In doubt the turn is taken as new: that may store a message twice, but the other mistake would lose one.
+    """
     latest, earlier = seen[-1], seen[:-1]
     if found := _by_id(recorded, equal, latest):
         return found[0]
-    # An answered turn is being answered again, unless the history may as well go on from the last record.
+    # With an equal chain, this is the same turn being answered again, unless the recorded turn has ended and
+    # this message could equally be the next one in the conversation.
     goes_on = _is_bare(latest) and (not earlier or (bool(recorded) and recorded[-1].mark == earlier[-1].mark))
     for place in equal:
         turn = recorded[place]
@@ -161,6 +173,9 @@ def _latest(recorded: Sequence[Turn], equal: Sequence[int], seen: Sequence[Seen]
 
 
 def _is_among(turn: Turn, seen: Sequence[Seen], older: Sequence[Turn]) -> bool:
-    """A trimmed history can give a turn the chain of an older one, and the chain then proves nothing."""
+    """Whether the recorded turn is one of `seen`, going by its id or its chain.
+
+    Trimming a history can give a turn the same chain as an `older` one, and then only the id counts.
+    """
     by_chain = all(other.chain != turn.chain for other in older)
     return any((by_chain and turn.chain == each.chain) or (turn.id and turn.id == each.id) for each in seen)
