@@ -1,7 +1,7 @@
 """Commands to Redis under one deadline, with the driver's errors translated.
 
 redis-py's client times each socket operation apart and retries, so a frozen server holds it for seconds and
-a write can run twice. This uses its connections directly: one deadline for the call, and no retry.
+a write can run twice. This module uses its connections directly, with one deadline for a call and no retry.
 It sets the time left on their `_sock`, as redis-py has no public way to do that before version 7.
 """
 
@@ -118,7 +118,7 @@ class Connections:
             self._connect(connection, deadline)
             sent = True
             connection._sock.settimeout(_remaining(deadline))
-            # The driver's own packing checks each argument in Python, which is a twentieth of a write.
+            # The driver's own packing checks each argument in Python, which takes 5% of a write's time.
             packed = b"".join([_pack(tuple(command)) for command in commands])
             connection.send_packed_command([packed], check_health=False)
             for _ in commands:
@@ -126,8 +126,8 @@ class Connections:
                     connection._sock.settimeout(_remaining(deadline))
                 replies.append(connection.read_response(disable_decoding=raw))
         except BaseException as error:
-            # Keep the connection only if no reply can still arrive on it. A replica may have
-            # lost its place as the primary, so look the address up again.
+            # The connection is kept only if no reply can still arrive on it. A read-only server may be
+            # a former primary, so its connection is closed too, and the host name is resolved again.
             answered = isinstance(error, exceptions.ResponseError) and len(replies) + 1 == len(commands)
             if not answered or isinstance(error, exceptions.ReadOnlyError):
                 connection.disconnect()

@@ -1,4 +1,16 @@
-"""Which server a command goes to: the only one, a cluster's node, or the primary that sentinels name."""
+"""Which server a command goes to: the only one, a cluster's node, or the primary that sentinels name.
+
+redis-py hashes the slots and parses the slot map. Its own discovery is not used, because it cannot be held
+to the caller's deadline. These times were measured with redis-py 5.0.1 and 8.2.1, on three servers frozen
+with SIGSTOP and with a limit of 150 ms, within which this module gave up in every case.
+
+- `Sentinel` and `RedisCluster` take a timeout for each socket operation, and held the caller for 460 ms.
+- A cluster accepts a connection class that knows the deadline, but 8.2.1 refreshes its map under a lock
+  with no timeout. A caller waited 4.3 seconds behind another thread's call, and a process forked during
+  that call hung.
+- `Sentinel` accepts no connection class for its sentinels. It keeps the deadline if its list of clients is
+  overwritten, but it also reports a wrong password as an outage, so the gate would spool instead of raising.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,6 +19,7 @@ from math import inf
 from time import monotonic
 from typing import Any
 
+from redis.cluster import parse_cluster_slots
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from memdesk_store import urls
@@ -24,16 +37,18 @@ class Routed(ABC):
         self.address = group.address
         self._group = group
         self._pools: dict[str, Connections] = {}
-        self._guides = list(group.hosts)
+        self._sources = list(group.hosts)  # The servers to ask for the map, in this order.
         self._primaries: list[str] = []
         self._trusted_until = 0.0
-        Connections(group.server_url(group.hosts[0]))  # A bad option is reported now.
+        Connections(group.server_url(group.hosts[0]))  # This reports a bad option in the URL at once.
 
     def call(self, command: Command, deadline: float, *, raw: bool = False) -> Any:
         return self.pipeline((command,), deadline, raw=raw)[0]
 
     def pipeline(self, commands: Sequence[Command], deadline: float, *, raw: bool = False) -> list[Any]:
-        """After a WrongServerError all are sent again, so several must each be safe to repeat."""
+        """A WrongServerError has every command sent again, so if there are several, each must be safe
+        to repeat.
+        """
         with suppress(WrongServerError):
             return self._attempt(commands, deadline, raw)
         return self._attempt(commands, deadline, raw)
@@ -47,8 +62,8 @@ class Routed(ABC):
             pool.close()
 
     @abstractmethod
-    def _learn(self, guide: str, deadline: float) -> None:
-        """Take the map from this server."""
+    def _learn(self, source: str, deadline: float) -> None:
+        """Ask `source` for the map, and keep it."""
 
     @abstractmethod
     def _send(self, commands: Sequence[Command], deadline: float, raw: bool) -> list[Any]: ...
@@ -60,23 +75,24 @@ class Routed(ABC):
             return self._send(commands, deadline, raw)
         except StoreUnavailableError:
             self._trusted_until = 0.0
-            self._ask_last(self._guides[0])  # It may be cut off from the others, and not know better.
+            # The server that gave the map may be cut off from the others, and would give the same one.
+            self._ask_last(self._sources[0])
             raise
 
-    def _ask_last(self, guide: str) -> None:
-        self._guides = [*(other for other in self._guides if other != guide), guide]
+    def _ask_last(self, source: str) -> None:
+        self._sources = [*(other for other in self._sources if other != source), source]
 
     def _refresh(self, deadline: float) -> None:
-        """If nobody can be asked, the last map is still the best guess."""
+        """Ask each server in turn for the map. If none answers, the last map stays in use."""
         failures: list[MemdeskError] = []
-        for guide in list(self._guides):
+        for source in list(self._sources):
             try:
-                # Half of what is left, so that a frozen one leaves time for the next.
-                self._learn(guide, (monotonic() + deadline) / 2)
+                # Each server gets half of the time left, so that a frozen one leaves time for the next.
+                self._learn(source, (monotonic() + deadline) / 2)
                 break
             except (StoreUnavailableError, ConfigurationError) as error:
                 failures.append(error)
-                self._ask_last(guide)
+                self._ask_last(source)
         else:
             if not self._primaries:
                 raise max(failures, key=lambda error: isinstance(error, ConfigurationError))
@@ -89,37 +105,37 @@ class Routed(ABC):
 
 
 class Cluster(Routed):
-    """An ASK is not followed, as a script must see all of a scope's keys on one node.
+    """Sends each command to the node that owns its key's slot.
 
-    A script's one declared key never exists, so it is refused for as long as its slot is being moved.
+    An ASK redirection is not followed, as a script must see all of a scope's keys on one node. A script
+    declares one key, which never exists, so Redis refuses the script for as long as its slot is being moved.
     """
 
     _owners: Sequence[str] = ()
 
-    def _learn(self, guide: str, deadline: float) -> None:
+    def _learn(self, source: str, deadline: float) -> None:
         try:
-            ranges = self._server(guide).call(("CLUSTER", "SLOTS"), deadline)
+            ranges = self._server(source).call(("CLUSTER", "SLOTS"), deadline)
         except StoreUnavailableError:
             raise
         except StoreError as error:
-            raise ConfigurationError(f"{guide} is not a node of a cluster. {error}") from None
+            raise ConfigurationError(f"{source} is not a node of a cluster. {error}") from None
         if not ranges:
-            raise StoreUnavailableError(f"The cluster's node at {guide} knows of no slots.")
-        owners, known = [guide] * REDIS_CLUSTER_HASH_SLOTS, dict.fromkeys([guide, *self._group.hosts])
-        for first, last, *nodes in ranges:
-            # A node that has no name for itself is on the host that was asked.
-            hosts = [
-                urls.host_and_port(h, p) if h else f"{guide.rpartition(':')[0]}:{p}" for h, p, *_ in nodes
-            ]
+            raise StoreUnavailableError(f"The cluster's node at {source} knows of no slots.")
+        owners, known = [source] * REDIS_CLUSTER_HASH_SLOTS, dict.fromkeys([source, *self._group.hosts])
+        # A node that is listed without a host name is on the host that was asked.
+        slots = parse_cluster_slots(ranges, current_host=source.rpartition(":")[0].strip("[]"))
+        for (first, last), nodes in slots.items():
+            hosts = [urls.host_and_port(*node) for node in (nodes["primary"], *nodes["replicas"])]
             owners[first : last + 1] = hosts[:1] * (last + 1 - first)
             known.update(dict.fromkeys(hosts))
-        self._owners, self._primaries, self._guides = owners, sorted(set(owners)), list(known)
+        self._owners, self._primaries, self._sources = owners, sorted(set(owners)), list(known)
 
     def _send(self, commands: Sequence[Command], deadline: float, raw: bool) -> list[Any]:
         places: dict[str, list[int]] = {}
         host = self._owners[0]
         for place, command in enumerate(commands):
-            if len(command) > 1:  # One with no key, such as TIME, goes with the one before it.
+            if len(command) > 1:  # A command with no key, such as TIME, goes where the previous one went.
                 key = command[3] if command[0] in ("EVAL", "EVALSHA") else command[1]
                 host = self._owners[key_slot(key if isinstance(key, bytes) else str(key).encode())]
             places.setdefault(host, []).append(place)
@@ -132,24 +148,25 @@ class Cluster(Routed):
 
 class Sentinels(Routed):
     # A primary that was cut off goes on taking writes for a while after it is back, and then drops them.
+    # The sentinels are therefore asked every second, even while nothing fails.
     _trust_seconds = 1.0
 
     def __init__(self, group: urls.Group) -> None:
         super().__init__(group)
         self._pools = {host: Connections(group.sentinel_url(host)) for host in group.hosts}
 
-    def _learn(self, guide: str, deadline: float) -> None:
+    def _learn(self, source: str, deadline: float) -> None:
         name = self._group.name
         try:
-            found = self._pools[guide].call(("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name), deadline)
+            found = self._pools[source].call(("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name), deadline)
         except StoreUnavailableError:
             raise
         except (StoreError, ConfigurationError) as error:
             raise ConfigurationError(
-                f"{guide} is not a sentinel, or wants sentinel_password in the URL's query. {error}"
+                f"{source} is not a sentinel, or wants sentinel_password in the URL's query. {error}"
             ) from None
         if not found:
-            raise ConfigurationError(f"The sentinel at {guide} watches no primary named {name!r}.")
+            raise ConfigurationError(f"The sentinel at {source} watches no primary named {name!r}.")
         self._primaries = [urls.host_and_port(*found)]
 
     def _send(self, commands: Sequence[Command], deadline: float, raw: bool) -> list[Any]:

@@ -1,4 +1,7 @@
-"""What the servers say of themselves. A managed server or an ACL may refuse any of it."""
+"""Reading the servers' INFO and CONFIG, and emptying their command logs.
+
+A managed server or an ACL may refuse any of these commands.
+"""
 
 from memdesk_store.audit import pairs
 from memdesk_store.connection import Connections
@@ -17,7 +20,7 @@ def info(store: Store, *sections: str) -> dict[str, Fields]:
 
 
 def config(store: Store, *names: str) -> dict[str, Fields]:
-    """These settings, by each primary's address. Empty if CONFIG is forbidden or renamed."""
+    """These settings, by each primary's address. The result is empty if CONFIG is forbidden or renamed."""
     try:
         replies = store.on_every_server("CONFIG", "GET", *names)
     except StoreUnavailableError:

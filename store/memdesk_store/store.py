@@ -30,7 +30,7 @@ _PAGE = 2_000
 
 @contextmanager
 def if_writable() -> Iterator[None]:
-    """For a write that a read can do without, as a full or read-only server can still be read."""
+    """Skip an optional write that the server refuses, so that a full or read-only server can be read."""
     try:
         yield
     except StoreUnavailableError as error:
@@ -61,14 +61,14 @@ class Store:
     def pipeline(self, commands: Sequence[Command], *, raw: bool = False) -> list[Any]:
         if not commands:
             return []
-        return self._patiently(lambda: self._connections.pipeline(commands, self._checked(None), raw=raw))
+        return self._with_restart(lambda: self._connections.pipeline(commands, self._checked(None), raw=raw))
 
     def run(
         self, name: str, scope: ScopeKeys, *args: Argument, deadline: float | None = None, raw: bool = False
     ) -> Any:
         """Run lua/<name>.lua in a scope. A call with a `deadline` does not wait for a restart."""
         if deadline is None:
-            return self._patiently(lambda: self._eval(name, scope.prefix, args, self._checked(None), raw))
+            return self._with_restart(lambda: self._eval(name, scope.prefix, args, self._checked(None), raw))
         return self._eval(name, scope.prefix, args, self._checked(deadline), raw)
 
     def on_every_server(self, *command: Argument) -> dict[str, Any]:
@@ -79,11 +79,11 @@ class Store:
         return self._connections.primaries(self.deadline())
 
     def deadline(self) -> float:
-        """That of a call which begins now."""
-        return self._patiently(lambda: self._checked(None))
+        """The deadline of a call that begins now."""
+        return self._with_restart(lambda: self._checked(None))
 
     def scan(self, command: str, key: str, pattern: str = "*") -> Iterator[tuple[str, str]]:
-        """Every field and value of a hash (HSCAN) or a sorted set (ZSCAN), some perhaps twice."""
+        """Every field and value of a hash (HSCAN) or a sorted set (ZSCAN). Some may come twice."""
         cursor = None
         while cursor != "0":
             cursor, flat = self.call(command, key, cursor or 0, "MATCH", pattern, "COUNT", 500)
@@ -120,7 +120,7 @@ class Store:
         for names in self.pipeline([("HVALS", key) for key in keys.shard_keys("scopes")]):
             yield from names
 
-    def _patiently(self, ask: Callable[[], T]) -> T:
+    def _with_restart(self, ask: Callable[[], T]) -> T:
         try:
             return ask()
         except WrongServerError:  # Nothing was run, so it is safe to ask again.
@@ -146,7 +146,8 @@ class Store:
             if version is None:
                 self._connections.call(("HSETNX", keys.CONTROL, "format", keys.FORMAT), deadline)
             elif version in _READABLE_FORMATS[:-1]:
-                # Whoever cannot write here writes nothing that an earlier release would misread.
+                # Raising the format keeps earlier releases from misreading what this one writes.
+                # A process that cannot write does not need to raise it.
                 with if_writable(), suppress(ConfigurationError):
                     self._eval("format", keys.CONTROL, (), deadline)
             elif version != _READABLE_FORMATS[-1]:

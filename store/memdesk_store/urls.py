@@ -43,13 +43,16 @@ def userinfo(user: str, password: str) -> str:
 
 
 def tls(options: dict[str, Any]) -> dict[str, Any]:
-    """A URL's TLS options. Unless told to, Celery checks no certificate, and redis-py 5 no host name."""
+    """A URL's TLS options. The certificate and its host name are checked unless the URL says otherwise.
+
+    By default Celery would check no certificate, and redis-py 5 no host name.
+    """
     given = {"ssl_cert_reqs": "required"} | {k: v for k, v in options.items() if k.startswith("ssl_")}
     return given if given["ssl_cert_reqs"] in ("none", "CERT_NONE") else {"ssl_check_hostname": True} | given
 
 
 def group(url: str) -> Group | None:
-    """None for the URL of a single server."""
+    """Parse a cluster's or sentinels' URL. The URL of a single server gives None."""
     scheme, _, rest = url.partition("://")
     if scheme.lower() not in SEVERAL:
         return None
@@ -85,7 +88,7 @@ def group(url: str) -> Group | None:
 
 
 def readable(address: str) -> str:
-    """A store's address for a person. A socket's is then a path that a client can open."""
+    """A store's address as it is shown to a person. A Unix socket is shown as its plain path."""
     path, _, db = address.rpartition("/")
     if not address.startswith("/"):
         return address
