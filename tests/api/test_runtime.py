@@ -2,19 +2,25 @@ import base64
 import http.client
 import signal
 import socket
+import ssl
 import subprocess
 import sys
-from contextlib import closing, contextmanager, suppress
+import threading
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 import pytest
+import trustme
 
 from memdesk._frontends.runtime import Runtime, commands, environment, flower_command, flower_login
+from memdesk._frontends.runtime.child import Child
 from memdesk.tokens import owner_token
 from memdesk_store.embedded import socket_path
 from memdesk_store.embedded.keeper import ask, wait_until
 from memdesk_store.errors import ConfigurationError, InvalidInputError, StoreUnavailableError
 from memdesk_store.settings import Settings
+from memdesk_workers.readiness import FILE_VARIABLE
 from tests.support.servers import Server, free_port, server_binary
 
 UP = """
@@ -52,12 +58,37 @@ def running(processes):
     return alive
 
 
-def flower_status(settings, login=None):
+@contextmanager
+def answering(port, status=200):
+    """Another program that answers every request. It yields the paths that it was asked for."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(status)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", port), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield asked
+        finally:
+            server.shutdown()
+
+
+def configure_flower(settings, line):
+    flower_login(settings)
+    with (settings.home / "run/flower.conf").open("a", encoding="utf-8") as file:
+        print(line, file=file)
+
+
+def flower_status(settings, login=None, prefix=""):
     headers = (
         {"Authorization": "Basic " + base64.b64encode(":".join(login).encode()).decode()} if login else {}
     )
     with closing(http.client.HTTPConnection("127.0.0.1", settings.flower_port, timeout=30)) as connection:
-        connection.request("GET", "/api/tasks", headers=headers)
+        connection.request("GET", f"{prefix}/api/tasks", headers=headers)
         return connection.getresponse().status
 
 
@@ -142,7 +173,7 @@ def test_a_dead_worker_and_a_dead_store_are_started_again(settings):
 
 @pytest.mark.parametrize(
     ("script", "complaint"),
-    [("echo no luck", "did not start"), ("echo beat: Starting; echo no luck", "stopped 5 times")],
+    [("echo no luck", "did not start"), (f'touch "${FILE_VARIABLE}"; echo no luck', "stopped 5 times")],
 )
 def test_a_part_that_keeps_failing_is_reported_with_its_log(settings, monkeypatch, script, complaint):
     monkeypatch.setattr(commands, "beat_command", lambda _: ["sh", "-c", f"{script}; sleep 0.3"])
@@ -152,6 +183,82 @@ def test_a_part_that_keeps_failing_is_reported_with_its_log(settings, monkeypatc
     ):
         runtime.wait()
     assert ask(socket_path(settings), b"PING") == b""
+
+
+@pytest.mark.slow
+def test_another_runtimes_heartbeats_do_not_make_a_part_ready(settings, server, tmp_path, monkeypatch):
+    heartbeat = tmp_path / "heartbeat"
+    here = settings.model_copy(update={"url": server.url, "heartbeat_file": heartbeat, "sweep_seconds": 0.1})
+    with Runtime(here, ["beat"]):
+        pass
+    heartbeat.unlink(missing_ok=True)
+    with Runtime(here.model_copy(update={"home": tmp_path / "elsewhere"}), ["beat"]):
+        assert wait_until(heartbeat.exists, 60)
+        monkeypatch.setattr(commands, "beat_command", lambda _: ["sleep", "0.5"])
+        with pytest.raises(ConfigurationError, match="beat process did not start"), Runtime(here, ["beat"]):
+            pass
+
+
+@pytest.mark.slow
+def test_beat_is_ready_before_its_first_sweep_and_leaves_no_file(settings):
+    with Runtime(settings.model_copy(update={"sweep_seconds": 3600}), ["beat"]):
+        assert [path.name for path in (settings.home / "run").iterdir()] == ["up.lock"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("part", "setting"), [("flower", "flower_port"), ("server", "port")])
+def test_a_program_that_takes_the_port_during_the_start_does_not_pass_for_the_part(
+    settings, monkeypatch, part, setting
+):
+    port, start = free_port(), Child.start
+    with ExitStack() as stack:
+
+        def start_too_late(child):
+            stack.enter_context(answering(port))
+            start(child)
+
+        monkeypatch.setattr(Child, "start", start_too_late)
+        with pytest.raises(ConfigurationError, match=f"(?s){part} process did not start.*already in use"):
+            stack.enter_context(Runtime(settings.model_copy(update={setting: port}), [part]))
+
+
+@pytest.mark.parametrize(("status", "ready"), [(200, True), (503, False)])
+def test_a_server_is_ready_only_when_its_health_route_says_so(tmp_path, monkeypatch, status, ready):
+    port, proxy = free_port(), free_port()
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy}")
+    monkeypatch.setenv("no_proxy", "")
+    child = Child("server", [], {}, tmp_path / "log", tmp_path / "ready")
+    (tmp_path / "ready").write_text(f"http://127.0.0.1:{port}/healthz")
+    with answering(proxy) as proxied:
+        assert not child.is_ready()
+        with answering(port, status) as asked:
+            assert child.is_ready() == ready
+    assert (asked, proxied) == (["/healthz"], [])
+
+
+@pytest.mark.slow
+def test_flower_starts_with_a_chosen_password(settings):
+    with Runtime(settings.model_copy(update={"flower_password": "a,b c"}), ["flower"]):
+        assert flower_status(settings, ("memdesk", "a,b c")) == 200
+
+
+@pytest.mark.slow
+def test_flower_starts_under_a_url_prefix(settings):
+    configure_flower(settings, 'url_prefix = "/tools/flower/"')
+    with Runtime(settings, ["flower"]):
+        assert flower_status(settings, flower_login(settings), "/tools/flower") == 200
+
+
+@pytest.mark.slow
+def test_flower_starts_with_tls(settings, tmp_path):
+    authority, pem, context = trustme.CA(), tmp_path / "flower.pem", ssl.create_default_context()
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    authority.configure_trust(context)
+    configure_flower(settings, f"certfile = keyfile = {str(pem)!r}")
+    connection = http.client.HTTPSConnection("127.0.0.1", settings.flower_port, timeout=30, context=context)
+    with Runtime(settings, ["flower"]), closing(connection):
+        connection.request("GET", "/healthcheck")
+        assert connection.getresponse().read() == b"OK"
 
 
 def test_a_second_runtime_on_the_same_home_is_refused(settings):

@@ -29,7 +29,7 @@ def _configuration() -> dict[str, Any]:
         "task_soft_time_limit": settings.task_seconds,
         "task_time_limit": settings.task_seconds + max(settings.task_seconds / 10, 2),
         "worker_send_task_events": True,
-        # The last night is kept in the store, so beat needs no file and can run in any folder.
+        # The store keeps the time of the last nightly tidy, so beat needs no schedule file.
         "beat_scheduler": "memdesk_workers.beat:Scheduler",
         "beat_schedule": {
             "sweep": {"task": "memdesk.sweep", "schedule": settings.sweep_seconds},
@@ -45,7 +45,8 @@ class App(Celery):
     backend_cls = NO_BACKEND
 
     def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
-        # A worker asks again whenever it loses the broker, and may be the embedded server's only user.
+        # A worker calls this whenever it loses the broker. If that is the embedded server, there may be
+        # no other process to start it again.
         context.join_store()
         return super().connection_for_read(url, **options)
 
@@ -60,7 +61,7 @@ def _join_store(**_: object) -> None:
 
 
 class Presence(bootsteps.StartStopStep):
-    """Tells producers that someone is there to be woken, and sweeps for what came while nobody was."""
+    """Tells producers that a worker is running, and sweeps for work that was queued while none was."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
 
@@ -69,7 +70,7 @@ class Presence(bootsteps.StartStopStep):
         try:
             app.send_task("memdesk.sweep")
         except OperationalError as error:
-            # Celery would end the worker over it, where a lost connection only has it connect again.
+            # If this error were raised, Celery would end the worker instead of connecting again.
             logger.warning("The first sweep was not sent, and is left to beat: %s", error)
         self._timer = consumer.timer.call_repeatedly(_PRESENCE_SECONDS, self._announce)
 

@@ -18,7 +18,7 @@ class Scheduler(beat.Scheduler):
     _sweep_sent_at = -inf
 
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
-        # A sweep also does the nightly task's work, so one that is waiting stands for both.
+        # A sweep also does the nightly task's work, so neither is sent while a sweep is waiting.
         if entry.task in ("memdesk.sweep", "memdesk.nightly") and self._sweep_is_waiting():
             heartbeat.leave([work.BEAT])
             return
@@ -34,14 +34,15 @@ class Scheduler(beat.Scheduler):
             ages = work.heartbeat_ages(context.store())
         if ages.get(work.SWEEP, inf) <= since:
             return False
-        # A busy queue is never seen empty, so a lost sweep is repeated for as long as a worker is there.
+        # A busy queue is never empty, so its length cannot show that a sweep was lost. If a worker is
+        # running and the sweep has not run within a lease, it is sent again.
         if since > context.settings().lease_seconds and ages.get(REVIEW_QUEUE, inf) < since:
             return False
         try:
             return waiting(self.app, REVIEW_QUEUE) > 0
         except OperationalError:
-            return False  # Sending it reports the outage.
+            return False  # The attempt to send the sweep will log the outage.
 
 
 class PersistentScheduler(Scheduler, beat.PersistentScheduler):
-    """The same, with Celery's schedule file."""
+    """A `Scheduler` that keeps the times of its last runs in Celery's schedule file."""

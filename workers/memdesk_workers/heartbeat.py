@@ -1,4 +1,8 @@
-"""Signs of life: in the store for `memdesk doctor`, and in a file for a container's health check."""
+"""The heartbeats of the workers and beat.
+
+They go to the store for `memdesk doctor`, and to a file for a container's health check.
+The first one goes to `memdesk up`, if that started the process.
+"""
 
 import logging
 from collections.abc import Iterable
@@ -7,7 +11,7 @@ from celery import signals
 
 from memdesk_store import work
 from memdesk_store.errors import MemdeskError
-from memdesk_workers import context
+from memdesk_workers import context, readiness
 
 logger = logging.getLogger("memdesk.workers")
 
@@ -22,9 +26,15 @@ def leave(parts: Iterable[str]) -> None:
         logger.warning("No heartbeat was left: %s", error)
 
 
+@signals.worker_ready.connect
+@signals.beat_init.connect
+def _started(**_: object) -> None:
+    readiness.report()
+
+
 @signals.beat_init.connect
 def _watch_beat(**_: object) -> None:
-    # Only in beat's own process: workers send sweeps too.
+    # Workers send sweeps too, so this is connected only in beat's own process.
     signals.after_task_publish.connect(_sweep_sent, sender="memdesk.sweep")
 
 

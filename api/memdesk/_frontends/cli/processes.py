@@ -75,20 +75,20 @@ def flower(
         raise typer.BadParameter("is empty. To listen on every address, give 0.0.0.0.", param_hint="--host")
     settings = _with_broker(Settings(flower_port=port) if port else Settings())
     shown = {"flower": f"http://{host_and_port(host, settings.flower_port)}"} | _login(settings)
-    if settings.flower_password:  # A service's output is logged.
+    if settings.flower_password:  # A service's output is logged, so the password is left out.
         shown["flower_password"] = "in MEMDESK_FLOWER_PASSWORD"
     fields(shown)
     _become(runtime.flower_command(settings, host), settings)
 
 
 def _with_broker(settings: Settings) -> Settings:
-    """Refuse a store that cannot be the broker here, where Celery would do it with a traceback."""
+    """Refuse a store that cannot be the broker. Celery would refuse it later, with a traceback."""
     broker_url(settings)
     return settings
 
 
 def _require_extractor(settings: Settings) -> None:
-    """Refuse an extractor that cannot be used here, where a worker would only log it at every task."""
+    """Refuse an extractor that cannot be used. A worker would only log the fault at every task."""
     if settings.extracts:
         from memdesk._api.doctor.extraction import setup_fault
 
@@ -103,6 +103,7 @@ def _login(settings: Settings) -> dict[str, str]:
 
 def _become(command: list[str], settings: Settings) -> NoReturn:
     """Replace this process, so that a service manager's signals reach Celery itself."""
-    Memory(settings=settings).close()  # Celery would meet a bad URL or a missing server with a traceback.
+    # This reports a bad URL or a missing server binary plainly, where Celery would print a traceback.
+    Memory(settings=settings).close()
     sys.stdout.flush()
     os.execve(command[0], command, runtime.environment(settings))

@@ -10,7 +10,7 @@ from memdesk._api.logins import token_source
 from memdesk._frontends.cli.common import Json
 from memdesk._frontends.cli.lifetime import server_memory
 from memdesk._frontends.cli.output import fields, note, print_json
-from memdesk._frontends.runtime.commands import LOOPBACK, SERVING
+from memdesk._frontends.runtime.commands import LOOPBACK, report_serving
 
 commands = typer.Typer()
 
@@ -29,7 +29,8 @@ def serve(
     """Run the HTTP API and the console until Ctrl-C."""
     from memdesk import server  # It is an extra, and slow to import.
 
-    if not host.strip():  # To a socket that means every address, and it is more likely an unset variable.
+    # A socket takes an empty host for every address, but it more likely comes from an unset variable.
+    if not host.strip():
         raise typer.BadParameter("is empty. To listen on every address, give 0.0.0.0.", param_hint="--host")
     settings = Settings()
 
@@ -38,7 +39,8 @@ def serve(
         where = {"console": url, "api_docs": f"{url}/docs", "token_in": token_source(settings)}
         (print_json if as_json else fields)(where)
         sys.stdout.flush()
-        note(f"{SERVING} `memdesk token show` prints the token. Ctrl-C stops it.")
+        note("memdesk is serving. `memdesk token show` prints the token. Ctrl-C stops it.")
+        report_serving(url)
         memory.load_embedder()
 
     with server_memory(settings) as memory:

@@ -12,16 +12,19 @@ from pathlib import Path
 from memdesk_store.embedded import open_private, private_folder, private_home
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
+from memdesk_workers import readiness
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 
 LOOPBACK = "127.0.0.1"
-SERVING = "memdesk is serving."
 
-_CELERY = (sys.executable, "-P", "-m", "celery", "--app=memdesk_workers")
+_CELERY = (sys.executable, "-P", "-m", "celery")
 
 
 def environment(settings: Settings) -> dict[str, str]:
-    """This process's environment with `settings` in force, less what is meant for another Celery app."""
+    """This process's environment, with `settings` applied and without Celery's and Flower's variables.
+
+    Those are meant for another Celery app, and would override memdesk's configuration.
+    """
     ours = {f"MEMDESK_{name.upper()}": value for name, value in settings}
     inherited = {
         name: value
@@ -40,6 +43,7 @@ def worker_command(
     name = "-".join(queue.removeprefix("memdesk.") for queue in queues)
     return [
         *_CELERY,
+        "--app=memdesk_workers",
         "worker",
         f"--queues={','.join(queues)}",
         f"--concurrency={concurrency}",
@@ -55,7 +59,7 @@ def beat_command(settings: Settings, schedule: Path | None = None) -> list[str]:
     kept = (
         ["--scheduler=memdesk_workers.beat:PersistentScheduler", f"--schedule={schedule}"] if schedule else []
     )
-    return [*_CELERY, "beat", "--loglevel=INFO", *kept]
+    return [*_CELERY, "--app=memdesk_workers", "beat", "--loglevel=INFO", *kept]
 
 
 def flower_command(settings: Settings, host: str = LOOPBACK) -> list[str]:
@@ -63,6 +67,7 @@ def flower_command(settings: Settings, host: str = LOOPBACK) -> list[str]:
     conf = Path(__file__).with_name("flowerconfig.py") if settings.flower_password else _login_file(settings)
     return [
         *_CELERY,
+        "--app=memdesk_workers.flower_app:app",
         "flower",
         f"--address={host}",
         f"--port={settings.flower_port}",
@@ -76,6 +81,11 @@ def server_installed() -> bool:
 
 def server_command(port: int) -> list[str]:
     return [sys.executable, "-P", "-m", "memdesk", "serve", f"--port={port}"]
+
+
+def report_serving(url: str) -> None:
+    """Tell the supervisor, if there is one, that the HTTP server is listening at `url`."""
+    readiness.report(f"{url}/healthz")
 
 
 def flower_login(settings: Settings) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """Flower's configuration file when MEMDESK_FLOWER_PASSWORD is set.
 
-Flower's own variable would cut a password at each comma, and take every piece for a login.
+FLOWER_BASIC_AUTH is not used, as Flower splits it at each comma and accepts every piece as a login.
 """
 
 import os

@@ -9,6 +9,8 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -27,10 +29,10 @@ _START_SECONDS = 90
 
 
 class Runtime:
-    """A context manager: every part is at work once it is entered, and gone once it is left.
+    """A context manager: entering it starts every part and waits for them, and leaving it stops them.
 
     In between, SIGTERM and SIGHUP raise `KeyboardInterrupt` as Ctrl-C does, so that all three clean up.
-    With no `parts` it runs all that are installed.
+    If `parts` is None, it runs every part that is installed.
     """
 
     def __init__(self, settings: Settings, parts: Sequence[str] | None = None) -> None:
@@ -54,17 +56,14 @@ class Runtime:
             if "flower" in self._parts:
                 _free_port(self._settings.flower_port, "Flower", "MEMDESK_FLOWER_PORT")
             if "server" in self._parts:
-                # Chosen here if it is 0, so that a restarted server keeps its address.
+                # Port 0 is replaced by a free port here, so that a restarted server keeps its address.
                 self._port = _free_port(self._settings.port, "The HTTP server", "MEMDESK_PORT")
             cleanup.callback(self._embedded.close, stop=True)
             self._join_store()
             self._check_store()
             private_folder(self._logs)
-            self._children = [self._child(part) for part in self._parts]
             cleanup.callback(self._stop_children)
-            for child in self._children:
-                child.start()
-            self._await_children()
+            self._start_children()
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -72,7 +71,7 @@ class Runtime:
         self._cleanup.close()
 
     def addresses(self) -> dict[str, str]:
-        """Where the store, the console, Flower and the logs are. Safe to print."""
+        """Where the store, the console, Flower and the logs are. No address holds a password."""
         url = urlsplit(self._url)  # A password may be before the host or in the query.
         addresses = {"store": f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"}
         if "server" in self._parts:
@@ -115,23 +114,33 @@ class Runtime:
         finally:
             store.close()
 
-    def _child(self, part: str) -> Child:
+    def _child(self, part: str, ready_file: Path) -> Child:
         settings = self._settings
         if part == "beat":
-            command, ready = commands.beat_command(settings), "beat: Starting"
+            command = commands.beat_command(settings)
         elif part == "flower":
-            command, ready = commands.flower_command(settings), "Visit me at"
+            command = commands.flower_command(settings)
         elif part == "server":
-            command, ready = commands.server_command(self._port), commands.SERVING
+            command = commands.server_command(self._port)
         else:
-            # A worker for each queue, so that a long tidy never holds up review.
+            # Each queue has its own worker, so that a long tidy never holds up review.
             queue = REVIEW_QUEUE if part == "review" else TIDY_QUEUE
-            command, ready = commands.worker_command(settings, [queue], concurrency=1), " ready.\n"
-        return Child(part, command, commands.environment(settings), self._logs / f"{part}.log", ready)
+            command = commands.worker_command(settings, [queue], concurrency=1)
+        return Child(part, command, commands.environment(settings), self._logs / f"{part}.log", ready_file)
+
+    def _start_children(self) -> None:
+        # The folder is new, so a process left from an earlier run cannot pass for one of these.
+        run = commands.run_folder(self._settings)
+        with TemporaryDirectory(prefix="starting-", dir=run, ignore_cleanup_errors=True) as folder:
+            self._children = [self._child(part, Path(folder, part)) for part in self._parts]
+            for child in self._children:
+                child.start()
+            self._await_children()
 
     def _await_children(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
-        while starting := [child for child in self._children if not child.is_ready()]:
+        starting = self._children
+        while starting := [child for child in starting if not child.is_ready()]:
             for child in self._children:
                 if not child.is_running():
                     raise child.failure("did not start")
@@ -140,7 +149,8 @@ class Runtime:
             time.sleep(0.05)
 
     def _stop_children(self) -> None:
-        with suppress(KeyboardInterrupt):  # A second Ctrl-C cuts the wait short. Unfinished work is leased.
+        # A second Ctrl-C cuts the wait short. Unfinished work is taken up again when its lease ends.
+        with suppress(KeyboardInterrupt):
             for child in self._children:
                 child.terminate()
             deadline = time.monotonic() + GRACE_SECONDS
@@ -155,7 +165,7 @@ def _interrupt_on_signals(cleanup: ExitStack) -> None:
         return
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:
-            continue  # Under nohup.
+            continue  # nohup has asked for this signal to be ignored.
         cleanup.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
 
 
