@@ -1,4 +1,4 @@
-"""A list of ids as a person or a model would read it: each text once."""
+"""Reduces a list of ids to one row for each distinct text, for showing to a person or a model."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _PAGE = 500
 
 
 def distinct_rows(memory: Memory, ids: Sequence[str], scope: str) -> list[Row]:
-    """A row for each text that these have, and of equal rows the one that the others are merged into."""
+    """One row for each distinct text among these ids. Of equal rows, it is the one with the most merges."""
     found: dict[str, Row] = {}
     for start in range(0, len(ids), _PAGE):
         for row in memory.get_many(ids[start : start + _PAGE], scope):

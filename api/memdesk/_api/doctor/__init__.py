@@ -1,4 +1,4 @@
-"""Checks an installation and says how to mend it. It changes no memory and replays no spool."""
+"""Checks an installation and says how to fix its faults. It changes no memory and replays no spool."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -29,7 +29,11 @@ Progress = Callable[[int, int], object]
 
 
 def examine(settings: Settings, deep: bool = False, progress: Progress | None = None) -> list[Finding]:
-    """With `deep` it reads every row and desk, and calls `progress` with the scopes done and their total."""
+    """Run the checks, and return what they found.
+
+    With `deep` it also reads every row and desk, and calls `progress` with the number of scopes done and
+    their total.
+    """
     findings: list[Finding] = []
     address = ""
     with ExitStack() as stack:

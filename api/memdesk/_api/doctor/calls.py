@@ -11,7 +11,7 @@ from memdesk_recall.failures import diagnose
 from memdesk_store.settings import Settings
 
 _SECONDS = 10
-# A local model must be loaded first.
+# A local model gets longer to answer, because it must be loaded first.
 LOCAL_SECONDS = 120
 _QUOTED_CHARS = 200
 
@@ -19,9 +19,12 @@ _QUOTED_CHARS = 200
 def check_call(
     check: str, name: str, settings: Settings, call: Callable[[Settings], object], seconds: float = 0
 ) -> Finding:
-    """`call` gets settings that allow one attempt, and raises unless the model's answer can be used."""
+    """Run `call` under a time limit, and report whether the model answered.
+
+    `call` gets settings that allow one attempt. It must raise if the model's answer cannot be used.
+    """
     seconds = seconds or min(_SECONDS, settings.openai_timeout_seconds)
-    # The client waits longer than the doctor, so that every kind of silence is reported alike.
+    # The client's timeout is longer than the doctor's, so that every kind of hang gets the same report.
     once = settings.model_copy(update={"openai_timeout_seconds": seconds + 1, "openai_retries": 0})
     outcome: Future[object] = Future()
 
@@ -32,7 +35,7 @@ def check_call(
             outcome.set_exception(problem)
 
     began = monotonic()
-    # A call that never ends must not keep the doctor from ending.
+    # The thread is a daemon, so that a call that never returns cannot keep the doctor from exiting.
     Thread(target=run, name="memdesk-doctor", daemon=True).start()
     if not wait([outcome], seconds).done:
         return warning(
@@ -46,10 +49,10 @@ def check_call(
 
 
 def _failed(check: str, name: str, problem: BaseException, settings: Settings) -> Finding:
-    """No memory was sent, so unlike a log this may quote the error."""
+    """Describe a failed call. It may quote the error, unlike a log, because the call sent no memory."""
     found = diagnose(problem)
     if not found.remedy and name.startswith(endpoint.PREFIX) and problem.__context__:
-        # The extractor puts its own error in place of the client's.
+        # The extractor replaces the client's error with its own, so the original is diagnosed too.
         beneath = diagnose(problem.__context__)
         found = beneath if beneath.remedy else found
     said = found.said or ("" if found.remedy or str(found) == str(problem) else str(problem))

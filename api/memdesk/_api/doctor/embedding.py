@@ -56,10 +56,13 @@ def check_embedding(store: Store, settings: Settings) -> Iterator[Finding]:
 
 
 def _waiting_since(store: Store, scope: ScopeKeys, after: int) -> float:
-    """In milliseconds. A row may be dated long before it arrived, so this goes by its first audit entry."""
+    """When the first active row after sequence number `after` arrived, in milliseconds.
+
+    A row may be dated long before it arrived, so the time is taken from its first audit entry.
+    """
     for id in store.call("ZRANGEBYSCORE", scope["active"], f"({after}", "+inf", "LIMIT", 0, 1):
         entries = audit.history(store, scope, id)
-        # A row with none is older than the audit log's retention.
+        # A row with no audit entry is older than the audit log's retention.
         return entries[0].at.timestamp() * 1000 if entries else 0
     return store.now_ms()
 

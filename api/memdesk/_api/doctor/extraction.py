@@ -1,4 +1,4 @@
-"""Whether the extractor can be used, and whether the messages that await it are moving."""
+"""Checks that the extractor can be used, and that it is working through the waiting messages."""
 
 import shlex
 from collections.abc import Iterator
@@ -33,7 +33,10 @@ def check_extractor(settings: Settings) -> Finding:
 
 
 def setup_fault(settings: Settings) -> Finding | None:
-    """What would make every call fail. The extractor is not called, as an outage must not stop a worker."""
+    """Find a fault in the extractor's settings that would make every call fail, if there is one.
+
+    The extractor is not called, because an outage of its model must not stop a worker.
+    """
     name = settings.extractor or ""
     remedy = "Correct MEMDESK_EXTRACTOR, or install its module or put that on PYTHONPATH."
     try:
@@ -51,7 +54,7 @@ def setup_fault(settings: Settings) -> Finding | None:
 
 
 def _extract(settings: Settings) -> None:
-    """What it draws from this made-up message is not stored."""
+    """Call the extractor on a made-up message. The facts that it returns are not stored."""
     now = datetime.now(UTC)
     message = Row(
         id="doctor",
@@ -117,7 +120,10 @@ def _name(store: Store, scope: ScopeKeys) -> str:
 
 
 def _longest_wait(store: Store, scope: ScopeKeys) -> float:
-    """In seconds. A message may be dated long before it arrived, so this goes by its first audit entry."""
+    """How many seconds the scope's first unextracted message has waited.
+
+    A message may be dated long before it arrived, so the time is taken from its first audit entry.
+    """
     for id in store.call("ZRANGE", scope["unextracted"], 0, 0):
         for entry in audit.history(store, scope, id)[:1]:
             return store.now_ms() / 1000 - entry.at.timestamp()

@@ -77,7 +77,10 @@ def _model(
 
 
 def _folder(name: str) -> Path | None:
-    """Where the model's weights are. A download that was cut short leaves its small files without them."""
+    """The folder with the model's weights, or None if they are not on this machine.
+
+    It looks for the weights themselves, because an interrupted download leaves only the small files.
+    """
     from huggingface_hub import try_to_load_from_cache
 
     folders = [Path(name).expanduser()]

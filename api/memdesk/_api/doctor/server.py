@@ -1,4 +1,4 @@
-"""Whether each Redis server keeps what it is given."""
+"""Checks each Redis server for anything that could lose data: version, persistence, eviction and memory."""
 
 from collections.abc import Iterator
 
@@ -54,7 +54,8 @@ def _persistence(info: Fields, config: Fields) -> Finding:
     if "aof_enabled" not in info:
         return warning(check, "The server does not say how it stores data.", "Ask your provider.")
     if info["aof_enabled"] != "1":
-        # In this order: a server restarted with appendonly on and no such file starts empty.
+        # CONFIG SET must come first. A server that restarts with appendonly on and no append-only file starts
+        # empty.
         remedy = _set("appendonly yes") + " Do not restart it before the first has finished."
         if int(info.get("connected_slaves", 0)):
             return warning(check, "appendonly is off: only replicas hold the latest writes.", remedy)

@@ -53,12 +53,16 @@ def check_spool(home: Path, address: str) -> Iterator[Finding]:
 
 
 def _try_writing(home: Path) -> int:
-    """Returns the free bytes. A home that is not there yet is not made: it might get the wrong owner."""
+    """Check that the home and its spool files can be written, and return the free bytes on that disk.
+
+    If the home does not exist yet, its nearest existing parent is tested. Creating the home here might give
+    it the wrong owner.
+    """
     folder = next(each for each in (home, *home.parents) if each.exists())
     with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
         probe.write(bytes(4096))
         os.fsync(probe.fileno())
     for file in home.glob("spool.*"):
-        with suppress(FileNotFoundError):  # A file of waiting entries is removed once they are taken in.
+        with suppress(FileNotFoundError):  # The spool removes a file once it has read its entries.
             os.close(os.open(file, os.O_RDWR))
     return shutil.disk_usage(folder).free

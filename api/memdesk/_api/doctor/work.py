@@ -12,7 +12,7 @@ from memdesk_store.store import Store
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
 from memdesk_workers.wake import Waker
 
-# The same as the alert rules in deploy/prometheus.
+# These limits are the same as in the alert rules in deploy/prometheus.
 _OVERDUE_SECONDS = 600
 _MISSED_NIGHT_SECONDS = 26 * 3600
 _SILENT_SECONDS = 60

@@ -1,6 +1,6 @@
-"""Bringing files in. docs/reference/import.md and import-formats.md describe what is read, and how.
+"""Imports files. docs/reference/import.md and import-formats.md describe what is read, and how.
 
-A file goes one way: `folders` opens it, `source` makes text of it, a module of `formats` makes items of the
-text, `reading` makes records and messages of the items, and `loader` stores those, or `preview` counts
-their duplicates.
+A file passes through these modules in order. `folders` opens it, `source` decodes it to text, a module of
+`formats` finds the items in the text, and `reading` turns the items into records and messages. Then `loader`
+stores those, or in a dry run `preview` counts their duplicates.
 """

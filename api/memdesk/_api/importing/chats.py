@@ -1,4 +1,4 @@
-"""What the formats of conversations share: telling the words of user and assistant from all the rest."""
+"""Helpers for the chat formats, which separate what the user and the assistant said from everything else."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -35,7 +35,8 @@ _PART_KINDS = (
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE).fullmatch
 _SURROGATE = re.compile("[\ud800-\udfff]")
-# What a harness puts into a user's message: reminders, its surroundings, and the output of commands.
+# Tags that an agent program adds to a user's message: reminders, facts about its environment, and the output
+# of commands.
 _INJECTED_TAG = re.compile(
     r"\s*<(system[-_]reminder|local-command-\w+|command-(?:message|contents)|bash-(?:input|stdout|stderr)"
     r"|ide_\w+|[\w-]{1,40}[-_](?:context|instructions|notification|hook)|(?:teammate|cross-session)-message"
@@ -56,7 +57,10 @@ class Chat:
     def say(
         self, role: Role, parts: Iterable[str | LeftOut], time: object, id: object = None
     ) -> Iterator[object]:
-        """A message with no time has that of the one before it."""
+        """Yield one message as a `Turn`, and a `LeftOut` for each part of it that is not text.
+
+        A message with no time gets the time of the message before it.
+        """
         self._time = time or self._time
         text, left_out = joined(parts)
         yield from left_out
@@ -70,7 +74,10 @@ class Chat:
 
 
 def each(file: File, warn: Warn, read: Callable[[dict[str, Any]], Iterable[object]]) -> Iterator[Item]:
-    """What `read` makes of each object in a file. If it raises, the other objects go on."""
+    """Yield what `read` makes of each object in a file.
+
+    If an object is invalid, its error is yielded and the remaining objects are still read.
+    """
     for place, value in file.values(warn):
         try:
             if not isinstance(value, dict):
@@ -85,7 +92,7 @@ def each(file: File, warn: Warn, read: Callable[[dict[str, Any]], Iterable[objec
 
 
 def parts_of(content: object) -> Iterator[str | LeftOut]:
-    """The texts in a message's content, and what else it holds."""
+    """Yield each text in a message's content, and a `LeftOut` for each other part."""
     for part in content if isinstance(content, list | Array) else [content]:
         if isinstance(part, dict):
             kind = str(part.get("type") or part.get("content_type") or next(iter(part), ""))
@@ -113,7 +120,10 @@ def joined(parts: Iterable[str | LeftOut]) -> tuple[str, list[LeftOut]]:
 
 
 def as_typed(parts: Iterable[str | LeftOut]) -> Iterator[str | LeftOut]:
-    """A user's message without the elements that a harness put before it, or the reminders after it."""
+    """Reduce a user's message to what the user typed.
+
+    This removes the tagged elements that an agent program put before the text, and the reminders after it.
+    """
     for part in parts:
         if isinstance(part, LeftOut):
             yield part
@@ -140,7 +150,10 @@ def branch_to(leaf: object, parents: Mapping[str, object]) -> list[str]:
 
 
 def mended(text: str) -> str:
-    """Chat programs cut texts in the middle of an emoji, which must not cost the whole message."""
+    """Replace unpaired surrogates with U+FFFD.
+
+    Chat programs cut texts in the middle of an emoji, and that must not make the whole message invalid.
+    """
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 

@@ -1,4 +1,4 @@
-"""Times as people and programs write them. Day and month are never told apart by a guess."""
+"""Parses times as people and programs write them. It never guesses which number is the day or the month."""
 
 import re
 import unicodedata
@@ -28,13 +28,15 @@ _REWRITES = [
         (r"(\d+)[时点]", r"\1:00"),
         (r"(?:上午|凌晨|早上) ?([\d:]+)", r" \1 AM"),
         (r"(?:下午|晚上) ?([\d:]+)", r" \1 PM"),
-        # dateutil reads GMT+8 as POSIX does, eight hours behind. People and JavaScript mean ahead.
+        # dateutil reads GMT+8 as POSIX does, as eight hours behind UTC. People and JavaScript mean eight
+        # hours ahead, so only the offset is kept.
         (r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r" \1"),
     )
 ]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
-# dateutil fills what is missing from a default, so a whole date is one that reads the same with both.
+# dateutil takes missing parts of a date from a default. A date is complete only if it parses to the same
+# value with both of these defaults.
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001
 
 
@@ -53,7 +55,10 @@ class OrderSurvey:
                     self._disputes.setdefault((a, b), (place, found[0]))
 
     def order(self) -> DateOrder | None:
-        """None if each date can be read in only one way."""
+        """The order to read the dates in, or None if no single order suits them all and none is ambiguous.
+
+        Raises InvalidInputError if a date is ambiguous and the other dates do not settle the order.
+        """
         if len(self._possible) == 1:
             return next(iter(self._possible))
         for (a, b), (place, spelling) in self._disputes.items():
@@ -66,7 +71,7 @@ class OrderSurvey:
 
 
 def read_time(value: object, order: DateOrder | None, zone: tzinfo) -> datetime:
-    """A time that names no zone is in `zone`. Raises ValueError."""
+    """Parse a time and return it in UTC, or raise ValueError. A time that names no zone is in `zone`."""
     try:
         moment = _parse(_plain(str(value)), order)
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
@@ -78,7 +83,7 @@ def read_time(value: object, order: DateOrder | None, zone: tzinfo) -> datetime:
 
 
 class _ZoneError(Exception):
-    """CST alone is three zones."""
+    """The time names its zone by an abbreviation. Those are ambiguous: CST stands for three zones."""
 
 
 def _plain(text: str) -> str:
@@ -100,7 +105,7 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     if not _YEAR_FIRST(text) and not _MONTH_NAME(text):
-        raise ValueError  # Nothing but a guess would tell its month.
+        raise ValueError  # Which number is the month could only be guessed.
     first, second = (parser.parse(text, default=default, tzinfos=_offset) for default in _DEFAULTS)
     if first != second:
         raise ValueError
@@ -120,7 +125,7 @@ def _from_number(text: str) -> datetime:
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(f"{whole}.{fraction}") * 86_400))
         case 8 | 12 | 14 if whole.startswith(("19", "20")):
             return datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}")
-        case 9 | 10 | 12 | 13 | 16 | 19:  # Unix time in seconds, or their thousandths, and so on
+        case 9 | 10 | 12 | 13 | 16 | 19:  # Unix time in seconds, ms, microseconds or nanoseconds
             places = (len(whole) - 8) // 3 * 3
             return _EPOCH + timedelta(microseconds=int(whole + fraction.ljust(6, "0")[:6]) // 10**places)
     raise ValueError

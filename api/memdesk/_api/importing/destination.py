@@ -1,4 +1,7 @@
-"""The calls of `Memory` that an import makes. `Memory` imports this package, so it cannot be named here."""
+"""The methods of `Memory` that an import calls.
+
+They are a protocol because `Memory` imports this package, so this package cannot import `Memory`.
+"""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime

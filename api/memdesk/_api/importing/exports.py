@@ -1,4 +1,4 @@
-"""A memdesk export as a file: checking it, and restoring it with its faults named by line."""
+"""Checks and restores a file that holds a memdesk export, and reports each fault with its line."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -42,7 +42,8 @@ class Export:
                 "An export is restored as it is: its columns and owners cannot be chosen."
             )
         self._reader, self._options = reader, options
-        # The position and place of each record that is not on the line after the one before it.
+        # These turn a record's position in the export into its place in the file. To save memory, a record is
+        # listed only if it is not on the line after the previous record.
         self._jumps: list[tuple[int, Place]] = []
 
     def contents(self, on_failure: OnFailure) -> Contents:

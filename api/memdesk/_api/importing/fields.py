@@ -59,7 +59,10 @@ def arguments(fields: Mapping[str, Any], options: Options) -> dict[str, Any]:
 
 
 def with_metadata_parsed(fields: dict[str, Any], options: Options) -> dict[str, Any]:
-    """A table holds metadata as text. It is parsed before anything else, since it may name the owner."""
+    """Parse a record's metadata, which a table holds as text.
+
+    This is done before any other field is read, because the metadata may name the owner.
+    """
     for key in names.roles(tuple(fields), options.column, options.owner_column).get("metadata", ())[:1]:
         if key != "metadata" or isinstance(fields[key], str):
             fields = dict(fields)
@@ -72,7 +75,10 @@ def without(fields: Mapping[str, Any], keys: Container[object]) -> dict[str, Any
 
 
 def time_of(fields: Mapping[str, Any], roles: dict[names.Role, list[str]]) -> tuple[list[str], Any] | None:
-    """A record's time as written, and the keys that hold it: a date and its hour may have a column each."""
+    """The keys that hold a record's time, and the time as written.
+
+    There are two keys if the date and the time of day are in separate columns.
+    """
     keys = [key for key in roles.get("time", ()) if not _is_missing(fields[key])]
     if not keys:
         return None
@@ -108,7 +114,8 @@ def _importance(value: object) -> float:
 
 
 def _seconds(value: object) -> float:
-    # 3,600 and 3.600 could each be an hour or a moment, and the wrong one would erase the memory.
+    # "3,600" and "3.600" could each mean an hour or 3.6 seconds, and a wrong guess would erase the memory
+    # early.
     if isinstance(value, str) and re.search(r"[.,]\d{3}", value):
         raise ValueError("may have a thousands separator; write the seconds as digits alone")
     return _number(value)
@@ -132,7 +139,10 @@ def _tags(value: object) -> list[object]:
 
 
 def _literal(value: object, opener: str) -> object:
-    """A list or dict that a cell spells as JSON or, as pandas does, as Python."""
+    """Parse a cell that holds a list or dict, written as JSON or as Python, which pandas writes.
+
+    Any other value is returned unchanged.
+    """
     if isinstance(value, str) and value.startswith(opener):
         with suppress(ValueError, RecursionError):
             return DECODER.decode(value)

@@ -20,13 +20,16 @@ _SAMPLE = 20
 _OPENS_JSON = re.compile(
     r"""\{\s*["'}]|\[\s*(?:\{|\[\s*\{\s*"|"(?:[^"\\]|\\.)*+"\s*(?:,|\]\s*$)|\]\s*$)"""
 ).match
-# Letta's agent files may be an object that was saved as one string.
+# A Letta agent file may be a JSON object that was encoded again as one JSON string.
 _QUOTES_JSON = re.compile(r'"\{(?:\\[nr]|\s)*+\\"').match
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 
 
 class File:
-    """`member` is its path in a folder or a zip. `head` has the first lines that are not blank."""
+    """One input file.
+
+    `member` is its path in a folder or a zip. `head` has its first lines that are not blank.
+    """
 
     def __init__(self, source: Source, options: Options, member: str = "") -> None:
         self.source, self.options, self.member = source, options, member
@@ -35,7 +38,7 @@ class File:
 
     @cached_property
     def layout(self) -> Literal["json", "jsonl"] | None:
-        """Whether each line stands alone (jsonl), or the file must be read as a whole (json), or neither."""
+        """Whether the file is JSON Lines ("jsonl"), JSON to parse whole ("json"), or neither (None)."""
         suffix, wanted = self.source.suffix, self.options.format
         if wanted == "jsonl":
             return wanted
@@ -50,7 +53,10 @@ class File:
         return "json" if opens or wanted or suffix in JSON_SUFFIXES else None
 
     def records(self, warn: Warn, limit: int = MAX_LINE_CHARS) -> Iterator[Item]:
-        """The records, out of whatever wraps them, with the owners that it names."""
+        """The records, taken out of any wrapper objects.
+
+        A record inherits the owners that its wrappers name.
+        """
         unwrapper, count = Unwrapper(self.options, warn), 0
         for line, value in self._top(limit):
             count *= self.layout == "json"
@@ -60,7 +66,10 @@ class File:
         unwrapper.pages.check(warn)
 
     def values(self, warn: Warn) -> Iterator[Item]:
-        """The values at the top, or in a list there, for a format whose objects hold lists of their own."""
+        """The top-level values, or the elements of a top-level list.
+
+        Unlike `records`, this does not unwrap an object's own lists, so a conversation keeps its messages.
+        """
         pages = Pages()
         for line, value in self._top(MAX_LINE_CHARS):
             if isinstance(value, dict) and isinstance(value.get("conversations"), list | Array):
@@ -104,4 +113,4 @@ def _is_object(line: str) -> bool:
 
 
 def _unsaid(warning: str) -> None:
-    """A look at the first records warns of nothing, as the reading that follows will."""
+    """Ignore a warning from sampling the first records. The full read that follows gives it again."""

@@ -32,7 +32,8 @@ _SUFFIXES: dict[Format | None, tuple[str, ...]] = {
     "csv": table.SUFFIXES,
     "tsv": table.SUFFIXES,
 }
-# Any program's settings may be in these, so among other files one is read only if it is asked for.
+# A file in one of these formats may be any program's settings. Among other files it is read only if the
+# options ask for it, or if it is named as a memory file or as notes.
 _GENERAL = ("json", "jsonl", "csv", "tsv")
 _CHAT_EXPORT = re.compile(r"conversations(?:-\d+)?\.json").fullmatch
 _PASSED_OVER = ("node_modules", "tool-results", "__pycache__")
@@ -48,7 +49,7 @@ class Folder:
         self._options, self._encoding, self._all = options, encoding, files
         suffixes = _SUFFIXES.get(options.format, JSON_SUFFIXES)
         if not options.format and any(map(_CHAT_EXPORT, files)):
-            suffixes = JSON_SUFFIXES  # The notes beside it are files that were attached to the chats.
+            suffixes = JSON_SUFFIXES  # The notes in a chat export are attachments of the chats.
         self.wanted = sorted(name for name in files if _is_wanted(PurePosixPath(name), suffixes))
         if not self.wanted:
             raise InvalidInputError(
@@ -76,7 +77,10 @@ class Folder:
             yield _giving(LeftOut("other files", len(others)))
 
     def _reader(self, name: str, stack: ExitStack) -> Reader | None:
-        """A file that cannot be read fails alone."""
+        """The reader for one file, or None if the file is to be skipped.
+
+        If the file cannot be read, the reader yields that error, so the other files are still imported.
+        """
         try:
             with self._all[name]() as file:
                 source = stack.enter_context(open_source(file, self._encoding, name))
@@ -109,7 +113,7 @@ def open_input(
 
 def _open_file(stream: IO[bytes], options: Options, encoding: str, stack: ExitStack) -> Reader | Folder:
     name = name_of(stream)
-    if not stream.seekable():  # A zip is read from its end.
+    if not stream.seekable():  # Reading a zip needs seeking, as its index is at the end.
         copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
         copy.writelines(read_bytes(stream))
         copy.seek(0)
@@ -131,7 +135,7 @@ def _open_file(stream: IO[bytes], options: Options, encoding: str, stack: ExitSt
     folder = Folder(
         {name: partial(_unpack, archive, each) for name, each in members.items()}, options, encoding
     )
-    # No member gives more bytes than it states.
+    # The stated sizes are safe to rely on, because ZipFile never unpacks more than a member's stated size.
     if sum(members[name].file_size for name in folder.wanted) > MAX_UNPACKED_BYTES:
         raise InvalidInputError(
             f"The zip unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes of text, so nothing was "
@@ -154,7 +158,10 @@ def _binary(file: object, stack: ExitStack) -> IO[bytes]:
 
 
 def _members(archive: ZipFile) -> dict[str, ZipInfo]:
-    """The zip of a folder has the same names as that folder."""
+    """The zip's files by path.
+
+    A top folder that they all share is dropped, so a zipped folder gives the same paths as the folder itself.
+    """
     found = [
         each
         for each in archive.infolist()
@@ -170,14 +177,17 @@ def _members(archive: ZipFile) -> dict[str, ZipInfo]:
 
 
 def _unpack(archive: ZipFile, member: ZipInfo) -> IO[bytes]:
-    # Python unpacks bzip2 and LZMA with no bound on what one read gives.
+    # bzip2 and LZMA are refused because Python puts no limit on how much one read of them unpacks.
     if member.flag_bits & 1 or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise InvalidInputError("It is encrypted, or packed in an unusual way. Unpack the zip first.")
     return archive.open(member)
 
 
 def _files_under(root: Path) -> dict[str, Opener]:
-    """A folder that is passed over, or is a link, is listed as one name that ends in a slash."""
+    """The files under `root` by relative path.
+
+    A folder that is skipped, or is a symbolic link, is listed as one name that ends in a slash.
+    """
     files: dict[str, Opener] = {}
 
     def refuse(error: OSError) -> None:
@@ -195,7 +205,7 @@ def _files_under(root: Path) -> dict[str, Opener]:
 
 
 def _open(path: Path) -> IO[bytes]:
-    if not path.is_file():  # Opening a pipe would wait for good.
+    if not path.is_file():  # Opening a named pipe could block forever.
         raise InvalidInputError("It is not a regular file.")
     return path.open("rb")
 
@@ -208,7 +218,10 @@ def _check_count(files: int) -> None:
 
 
 def _plain(name: str) -> str:
-    """macOS spells an accent as a second character, and a name on Linux may be any bytes."""
+    """Normalise a file name to valid NFC text.
+
+    macOS stores an accent as a separate character, and a name on Linux may be any bytes.
+    """
     return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
 
 

@@ -1,4 +1,4 @@
-"""Ids that are the same whenever a file is read, which is why importing it again adds nothing."""
+"""Gives records the same ids every time that a file is read, so that importing it again adds nothing."""
 
 import json
 import sqlite3
@@ -11,13 +11,14 @@ from memdesk_store.records import Record, to_json
 
 
 class Ids:
-    """An id comes from a record's content and its place among equal ones, so no edit moves another's.
+    """Makes an id from a record's content and the number of equal records before it.
 
-    A file's own ids are not used as they are: two files may both count from 1.
+    Editing one record therefore does not change the ids of unrelated ones. A file's own ids are not used
+    directly, because two files may both count from 1.
     """
 
     def __init__(self) -> None:
-        # A database with no name spills into a temporary file, which keeps memory flat.
+        # SQLite keeps a database with no name in a temporary file, so memory does not grow with the input.
         self._counts = sqlite3.connect("")
         self._counts.execute("CREATE TABLE seen (key BLOB PRIMARY KEY, times INTEGER) WITHOUT ROWID")
 
@@ -26,7 +27,7 @@ class Ids:
         return _id(content, self._times(content, record))
 
     def next_for_message(self, turn: Turn, record: Record) -> str | None:
-        """None for a second copy of a message that has an id of its own."""
+        """The message's id, or None if it is a repeated copy of a message with a unique key."""
         created = record.created_at and to_micros(record.created_at)
         text = unicodedata.normalize("NFC", record.text.strip())
         identity = json.dumps([turn.key, turn.role, turn.speaker, text, created])
@@ -53,7 +54,8 @@ def _id(content: bytes, times: int) -> str:
 
 
 def _identity(record: Record) -> str:
-    # A record with an id of its own is the same one in a later export, whatever its access count is by then.
+    # If a record has its own id, that is used in place of its other fields. The record then keeps its
+    # identity in a later export, even if a field such as its access count has changed.
     source_id = (record.metadata or {}).get("source_id")
     details = record.attributes() if source_id is None else str(source_id)
     created = record.created_at and to_micros(record.created_at)

@@ -1,4 +1,4 @@
-"""Telling the records that their source no longer holds true."""
+"""Recognises records that their source marks as deleted, archived or no longer valid."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -56,6 +56,6 @@ def _has_ended(name: str, value: object, options: Options) -> bool:
         with suppress(ValueError):
             ends.append(read_time(value, order, options.timezone))
     if name in ("validto", "validuntil") and ":" not in word and not word.isdigit():
-        ends = [end + timedelta(days=1) for end in ends if end.year < 9999]  # A date is the last valid day.
-    # Some databases write their earliest time for none.
+        ends = [end + timedelta(days=1) for end in ends if end.year < 9999]  # Valid through that whole day.
+    # Some databases write their earliest time to mean "never", so a time in 1970 or before is ignored.
     return bool(ends) and all(end.year > 1970 and end <= datetime.now(UTC) for end in ends)

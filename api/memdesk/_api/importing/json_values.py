@@ -1,4 +1,4 @@
-"""The values of a JSON document or of JSON Lines, each with its line, without holding the file."""
+"""Reads the values of JSON or JSON Lines with their line numbers, without holding the file in memory."""
 
 import json
 import marshal
@@ -16,18 +16,21 @@ import ijson
 from memdesk._api.importing.source import MAX_DOCUMENT_CHARS, Source, too_long
 from memdesk_store.errors import InvalidInputError
 
-# pandas writes NaN for an empty cell. Without `strict`, a damaged string costs only its own record.
+# NaN, which pandas writes for an empty cell, is read as None. `strict` is off so that a control character in
+# a string affects only its own record.
 DECODER = json.JSONDecoder(parse_constant=lambda name: None, strict=False)
 
 _CHUNK = 2**16
 _MAX_DEPTH = 500
 _TOO_DEEP = "it is nested too deeply, or holds a number that is too long"
 _CUT_SHORT = "it is cut short, or a quote or bracket is not closed"
-# A string, or else what people and pandas write and JSON forbids: comments, a fence, a last comma, NaN.
+# Matches a string, or something that JSON forbids but people and pandas write: NaN, a comment, a code fence,
+# unusual white space or a trailing comma.
 _LOOSE = re.compile(
     r'("(?:[^"\\]++|\\[\s\S])*+"?)|(NaN|-?Infinity)|//.*|```\w*|\ufeff|[^\S \t\n]|,(?=(?:\s++|//.*+)*+[\]}])'
 )
-# ijson writes "?" for half a surrogate pair, so such an escape goes through it as text, behind a mark.
+# ijson turns the escape of an unpaired surrogate into "?". So such an escape is replaced by this mark and its
+# hex digits before parsing, and `_plain` restores it afterwards.
 _MARK = "\ufdd0\ufdef"
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|u([dD][89a-fA-F][0-9a-fA-F]{2}))")
 _MARKED = re.compile(_MARK + "([0-9a-fA-F]{4})")
@@ -39,7 +42,7 @@ Event = tuple[str, Any]
 
 @dataclass(frozen=True)
 class Array:
-    """An array at the top of a document, or in an object there. Its elements are fetched one at a time."""
+    """A top-level array, or an array in a top-level object. Its elements are fetched one at a time."""
 
     document: "Document"
     number: int
@@ -68,7 +71,7 @@ def line_values(source: Source, limit: int) -> Iterator[tuple[int, object]]:
 class Document:
     """One JSON value, or several in a row, parsed once into a temporary file.
 
-    Nothing after a syntax error can be trusted, so making one raises.
+    The constructor raises on a syntax error that it cannot repair, since nothing after one can be trusted.
     """
 
     def __init__(self, source: Source) -> None:
@@ -107,7 +110,10 @@ class Document:
                 self._keep(0, line, self._member(event, events))
 
     def _member(self, event: Event, events: Iterator[Event]) -> object:
-        """An array is kept element by element, and a tuple of its number stands for it."""
+        """Build a value.
+
+        An array is stored element by element, and `(its number,)` is returned in its place.
+        """
         if event[0] != "start_array":
             return self._build(event, events)
         self._arrays += 1
@@ -131,9 +137,9 @@ class Document:
         self._held = 0
 
     def _events(self, text: IO[str]) -> Iterator[Event]:
-        """The parser is given no more than a line at a time, which is how an event's line is known."""
+        """Yield the parser's events. It is fed at most a line at a time, so each event's line is known."""
         found = ijson.sendable_list()
-        # The parsers above this one keep a path for each level, which deep nesting makes gigabytes.
+        # ijson's higher-level parsers keep a path for each level, which takes gigabytes with deep nesting.
         parser = ijson.basic_parse_coro(found, multiple_values=True)
         size, ended = _CHUNK, False
         while piece := _piece(text, size):
@@ -147,7 +153,8 @@ class Document:
                 )
             with self._explained("a quote, comma or bracket is wrong or missing"):
                 parser.send(_ESCAPE.sub(_marked, piece).encode())
-            # The parser copies an unfinished string each time that it is given more.
+            # The parser copies an unfinished string each time that it is fed, so the pieces double in size
+            # until it produces an event.
             size = _CHUNK if found else min(2 * size, 2**24)
             yield from map(_plain, found)
             found.clear()
@@ -157,12 +164,12 @@ class Document:
 
     @contextmanager
     def _explained(self, cause: str) -> Iterator[None]:
-        """The parser's own messages quote the text."""
+        """Replace the parser's errors with our own, because its messages quote the file's text."""
         try:
             yield
         except ijson.JSONError:
             raise _SyntaxError(self._fault(cause)) from None
-        except (ValueError, ArithmeticError, SystemError):  # The last is for an integer that Python refuses.
+        except (ValueError, ArithmeticError, SystemError):  # SystemError means an integer is too long.
             raise InvalidInputError(self._fault(_TOO_DEEP)) from None
 
     def _fault(self, cause: str) -> str:
@@ -177,7 +184,7 @@ class _SyntaxError(InvalidInputError):
 
 
 def _piece(text: IO[str], size: int) -> str:
-    """A line, or a part of one that does not end within an escape."""
+    """Read a line, or about `size` characters of a long one, without stopping inside an escape sequence."""
     parts = [text.readline(size)]
     while "\\" in parts[-1][-_PAIR_CHARS:] and not parts[-1].endswith("\n") and len(parts) < 2**18:
         parts.append(text.readline(2**10 + 1))

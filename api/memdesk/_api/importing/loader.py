@@ -54,7 +54,10 @@ def index(memory: Destination, scopes: Iterable[str]) -> None:
 
 
 def _add(memory: Destination, scope: str, message: Message, summary: Imported) -> None:
-    """Each message is a call with an id of its own, so nothing rests on a guess at what was sent before."""
+    """Store one message.
+
+    Each message gets its own `add` call and id, so `add` need not guess which messages were sent before.
+    """
     record, turn, _ = message
     said = {"role": turn.role, "name": turn.speaker, "content": record.text}
     try:
@@ -82,7 +85,10 @@ def _count(summary: Imported, scope: str, decision: str, reason: str) -> None:
 
 
 def _batches(rows: Iterable[tuple[Place, Record | Message]]) -> Iterator[_Batch]:
-    """A commit takes one scope's rows, so a batch is sorted by scope. Each scope keeps its order."""
+    """Split the rows into batches, each grouped by scope because a commit takes the rows of one scope.
+
+    The rows of a scope stay in order.
+    """
     batch: _Batch = defaultdict(list)
     count = size = 0
     for place, each in rows:
@@ -100,11 +106,14 @@ def _stored_id(each: Record | Message) -> str:
 
 
 def _present(memory: Destination, scope: str, ids: list[str]) -> set[str]:
-    """The ids stored before. A repeated write gets its first receipt again, so receipts cannot tell."""
+    """Those of `ids` that are already stored.
+
+    Receipts cannot show this, because a repeated write gets its first receipt again.
+    """
     try:
         return {row.id for row in memory.get_many(ids, scope)}
     except StoreUnavailableError:
-        return set()  # They will be spooled, and their ids make the replay harmless.
+        return set()  # The writes will be spooled, and their ids make the replay harmless.
 
 
 def _merged_by(memory: Destination, scope: str, receipt: Receipt) -> int:

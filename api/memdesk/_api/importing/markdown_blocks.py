@@ -29,7 +29,7 @@ def parse(text: str) -> list["SyntaxTreeNode"]:
     text = _MARKERS.sub(lambda found: re.sub("[\u00a0\u3000]", " ", found[0]), text)
     tokens = _parser(bool(_FRONT_MATTER(text))).parse(text)
     for token in tokens:
-        if token.level >= _MAX_NESTING - 1 and token.map:  # The parser would drop what lies deeper.
+        if token.level >= _MAX_NESTING - 1 and token.map:  # The parser would drop anything deeper.
             raise InvalidInputError(f"Line {token.map[0] + 1}: lists or quotes are nested too deeply.")
     return SyntaxTreeNode(tokens).children
 
@@ -47,7 +47,10 @@ def _parser(front_matter: bool) -> "MarkdownIt":
 
 
 def _markup(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
-    """A comment is a block, and so is a tag alone on its line. What a pair of tags encloses is Markdown."""
+    """A block rule that makes a block of an HTML comment, and of a tag that is alone on its line.
+
+    The text between a pair of tags is still parsed as Markdown.
+    """
     from markdown_it.rules_block import html_block
 
     line = _line(state, start)
@@ -62,15 +65,20 @@ def _markup(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
 
 
 def _label(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
-    """`Tariq:` between two lists opens the second, where CommonMark adds it to the last item of the first."""
+    """A block rule that ends a paragraph at a label, such as `Tariq:`, that comes just before a list.
+
+    CommonMark would add a label between two lists to the last item of the first. With this rule it introduces
+    the second.
+    """
     if not silent or start + 1 >= end or not _BULLET(_line(state, start + 1)):
         return False
     line = _line(state, start)
-    if state.sCount[start] >= state.blkIndent:  # Of two labels in a paragraph, the second opens a group.
+    if state.sCount[start] >= state.blkIndent:  # In one paragraph, a label after a label starts a group.
         return bool(_LABEL(line) and _LABEL(_line(state, start - 1)))
     if _LABEL(line) or not _NAME(line):
         return bool(_LABEL(line))
-    # A bare name may also be the wrapped end of an item, unless the first list has one above it too.
+    # A name with no colon may be the wrapped end of a list item. It counts as a label only if the list before
+    # it also has a name above it.
     above = (at for at in range(start - 1, max(-1, start - 200), -1) if not state.sCount[at])
     return bool(_NAME(next((text for at in above if not _BULLET(text := _line(state, at))), "")))
 

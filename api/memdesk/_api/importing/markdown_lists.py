@@ -1,4 +1,4 @@
-"""Nesting list items as their writer meant them, where CommonMark sets them side by side."""
+"""Nests list items as their writer meant them, in cases where CommonMark makes them siblings."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,10 @@ _FIELD = re.compile(r"[^:：]{1,40}(?:：|:(?:\*\*)? )").match
 
 
 def nested(nodes: Sequence["Node"], lines: Sequence[str]) -> list["Node"]:
-    """The blocks, with loose items moved under the item that they belong to. `lines` are the text's."""
+    """The blocks, with each list item moved under the item that it belongs to.
+
+    `lines` are the lines of the source text.
+    """
     found: list[Node] = []
     for node in nodes:
         if node.type in (*_LISTS, "list_item", "blockquote"):
@@ -38,13 +41,17 @@ def _goes_on(before: "Node", after: "Node", lines: Sequence[str]) -> bool:
 
 
 def _grouped(bullets: "Node", lines: Sequence[str]) -> list["Node"]:
-    """An item takes those after it that are indented a little more. A label takes those up to the next."""
+    """Nest the items of one bullet list, and return those that stay at its top level.
+
+    An item becomes the parent of the following items that are indented slightly more. An item that is a
+    label, such as `Ruth:`, becomes the parent of the items up to the next label.
+    """
     groups: list[list[Node]] = []
     for item in bullets.children:
         head, *rest = groups[-1] if groups else [item]
         deeper = _indent(item, lines) > _indent(head, lines)
         by_indent = bool(rest) and _indent(rest[0], lines) > _indent(head, lines)
-        # A label before `Age: 40` is a field that was left empty.
+        # A label that is directly followed by a field, such as `Age: 40`, is an empty field and no parent.
         labelled = (
             _is_label(head) and not _LABEL(_first_text(item)) and (rest or not _FIELD(_first_text(item)))
         )

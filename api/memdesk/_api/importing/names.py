@@ -1,4 +1,4 @@
-"""What people call their columns. Each list runs from the surest name to the least sure."""
+"""The column names that an import recognises. Each list runs from the most certain name to the least."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ _ENGLISH: dict[Role, str] = {
     "dedupe": "dedupe",
     "ttl": "ttl",
     "speaker": "speaker speaker_id speaker_name sender sender_id sender_name from role",
-    # These may be the owner, or a title, or whoever wrote the fact down.
+    # These are ambiguous: they may name the owner, a title, or whoever wrote the fact down.
     "person": "name who author email account member contact client patient student employee",
 }
 _CHINESE: dict[Role, str] = {
@@ -48,13 +48,14 @@ _CHINESE: dict[Role, str] = {
 }
 
 OWNERS: tuple[Role, ...] = ("scope", "namespace", "user", "agent", "run", "session")
-# The members of a JSON object that hold its records. Those that others refer to come first.
+# The keys under which a JSON object may hold its records. A list that others refer to comes before them, as
+# entities come before relations.
 LISTS = ("results", "memories", "entities", "data", "items", "records", "rows", "facts", "notes", "relations")
-# Alone on a first line, these are a header. "Notes" is as likely to be a note.
+# One of these words alone on the first line is a header. "Notes" is not among them, as it could be a note.
 LONE_HEADERS = frozenset({"text", "memory", "content", "文本", "记忆", "内容"})
 # These hold the text in some files, and in others a remark on it.
 REMARKS = frozenset({"notes", "description", "描述", "备注", "備註"})
-# In a chat, this speaker is the one whose memory it is.
+# In a chat, a speaker with one of these names is the owner of the memory.
 THE_USER = frozenset({"user", "human", "用户", "用戶", "使用者"})
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "合计", "总计", "合計", "總計"})
 NO_VALUE = frozenset({"", "-", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "无", "無"})
@@ -64,7 +65,7 @@ _LONGEST = 100
 
 
 def squash(name: str) -> str:
-    """One spelling for `created_at`, `createdAt` and ` Created At (UTC)`."""
+    """Normalise a name, so that `created_at`, `createdAt` and ` Created At (UTC)` are equal."""
     plain = _REMARK.sub("", unicodedata.normalize("NFKC", name[:_LONGEST]))
     return "".join(filter(str.isalnum, plain.casefold())) or name.strip()
 
@@ -85,7 +86,10 @@ def role_of(name: str) -> tuple[Role, int] | None:
 def roles(
     keys: tuple[str, ...], column: str | None = None, owner_column: str | None = None
 ) -> dict[Role, list[str]]:
-    """The keys that fill each role, the surest first. A column that the user named has its role alone."""
+    """Map each role to the keys that may fill it, with the most certain first.
+
+    If the user named a column for a role, no other key gets that role, and that column gets no other.
+    """
     found: dict[Role, list[str]] = {}
     named: dict[Role, str | None] = {"text": column, "user": owner_column}
     for role, name in named.items():

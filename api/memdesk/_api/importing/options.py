@@ -1,4 +1,4 @@
-"""What the person importing may settle, and what the readers hand on."""
+"""The options of an import, and the types that the format readers yield."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -46,9 +46,10 @@ class Options:
 
 
 class Place(NamedTuple):
-    """Where a record starts. `record` counts those of a JSON value, since one line may hold them all.
+    """Where a record starts in the input.
 
-    `file` is its name in a folder or a zip. Line 0 stands for the whole of that file.
+    `record` is its number within a JSON value, which is needed because one line may hold every record. `file`
+    is the file's name in a folder or a zip. Line 0 stands for the whole of that file.
     """
 
     line: int
@@ -68,10 +69,11 @@ class Item(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """A message of a conversation. Its `fields` are read as a record's are, for text, time and owner.
+    """A message of a conversation. Its `fields` give its text, time and owner, as a record's do.
 
-    `key` tells it from an equal message said at the same time, in this export and in every later one.
-    If the key is `unique`, an equal message with the same one is a copy, and otherwise it was said again.
+    `key` tells it apart from an equal message said at the same time, and stays the same in later exports. If
+    `unique` is set, an equal message with the same key is a copy and is left out. Otherwise it counts as said
+    again.
     """
 
     role: Role
@@ -83,7 +85,7 @@ class Turn(NamedTuple):
 
 
 class LeftOut(NamedTuple):
-    """Something that is no memory, named in the plural as the summary counts it."""
+    """Something in the file that is not a memory. `what` is the plural name that the summary shows."""
 
     what: str
     number: int = 1

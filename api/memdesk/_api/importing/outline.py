@@ -1,4 +1,8 @@
-"""Markdown as items that stand alone: each has in its text the headings and the lead-ins above it."""
+"""Splits Markdown into items that make sense alone.
+
+Each item's text begins with the headings and lead-ins above it. A lead-in is a paragraph that introduces a
+list, a table, a quote or code.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -46,12 +50,12 @@ _HTML = {"a", "br", "center", "details", "div", "hr", "img", "p", "picture", "so
 
 
 def items(text: str, subject: Trail = ()) -> Iterator[Item]:
-    """Each item as a text, and each thing that is none as a `LeftOut`."""
+    """Yield each item as a text, and a `LeftOut` for anything that is not an item, such as an image."""
     if len(text) > MAX_CHARS:
         raise InvalidInputError(f"A text is over the limit of {MAX_CHARS:,} characters for Markdown.")
     blocks = parse(text := text.lstrip("\ufeff"))
     if len(blocks) == 1 and blocks[0].type == "fence" and blocks[0].info.strip() in ("markdown", "md"):
-        blocks = parse(text := blocks[0].content)  # as it is when copied from a chat
+        blocks = parse(text := blocks[0].content)  # Markdown copied from a chat is wrapped in a code fence.
     if blocks and blocks[0].type == "front_matter":
         yield Item(Place(1), LeftOut("front matter"))
         subject += (_abridged(title[1]),) if (title := _TITLE(blocks[0].content[:10_000])) else ()
@@ -63,7 +67,10 @@ def items(text: str, subject: Trail = ()) -> Iterator[Item]:
 
 
 def under(trail: Trail, text: str) -> str:
-    """`People > Ruth: Allergic to sesame`. A title that repeats its file's name is said once."""
+    """Put the trail in front of a text, as in `People > Ruth: Allergic to sesame`.
+
+    Equal neighbours in the trail, such as a file's name and its title, appear only once.
+    """
     parts = [_abridged(_bare(part)) for part in trail if part]
     parts = [part for part, after in zip(parts, [*parts[1:], ""], strict=False) if _key(part) != _key(after)]
     if not parts:
@@ -81,7 +88,11 @@ class _Outline:
         self._lines = lines
 
     def blocks(self, nodes: Sequence["Node"], outer: Trail, marker: str | None = None) -> Iterator[Item]:
-        """`marker` is given for the blocks of a list item, all of which belong to its first paragraph."""
+        """Yield the items in a run of blocks, each under `outer` and the headings above it.
+
+        `marker` is given when the blocks are those of one list item. It is the item's number, or empty for a
+        bullet, and the first paragraph is then the parent of the other blocks.
+        """
         headings: dict[float, str] = {}
         tags: dict[str, str] = {}
         lead: Trail = ()
@@ -108,7 +119,7 @@ class _Outline:
                     yield _item(node, (*outer, *headings.values(), *tags.values()), title)
                 headings[rank] = _abridged(title)
             elif not parent and (level := _level(node, following)):
-                if is_standing_order(_text(node)):  # "Always" is no group of "Never do these:".
+                if is_standing_order(_text(node)):  # "Always" must not go under "Never do these:".
                     headings.pop(level - 0.5, None)
                 headings, lead = {k: v for k, v in headings.items() if k < level}, ()
                 title, trail = _text(node), (*outer, *headings.values(), *tags.values())
@@ -158,12 +169,14 @@ class _Outline:
         keys, first = [_abridged(_bare(key)) for key in keys], ""
         for row in rows:
             cells = [_text(cell) for cell in row.children]
-            # The parser drops the cells that the header has no name for, as when a text holds a bare |.
+            # The parser drops any cells beyond the header's, which arise when a text has an unescaped |. They
+            # are joined to the last cell.
             typed = _CELL_BREAK(self._lines[_place(row).line - 1].lstrip("> \t").rstrip().removeprefix("|"))
             if any(rest.strip() for rest in typed[len(keys) :]):
                 cells[-1] = "|".join(typed[len(keys) - 1 :]).removesuffix("|").strip()
             if any(cells):
-                # An empty first cell stands for the one above it, as a merged cell does, but for a tick.
+                # An empty first cell repeats the one above it, like a merged cell, unless that one is a tick
+                # such as "x" or "yes".
                 cells[0] = first = cells[0] or ("" if _TICK(first) else _abridged(first))
                 pairs = (
                     f"{key}: {cell}" if key else cell for key, cell in zip(keys, cells, strict=True) if cell
@@ -185,7 +198,10 @@ def _item(node: "Node", trail: Trail, text: str) -> Item:
 
 
 def _without_comments(nodes: Sequence["Node"]) -> tuple[list["Node"], list[Item]]:
-    """The parser ends a comment with its line, so a text may follow it in the block."""
+    """Separate the comments from the other blocks.
+
+    An HTML comment's block runs to the end of its line, so the block is kept if text follows the comment.
+    """
     kept, comments = [], []
     for node in nodes:
         hidden = node.type == "paragraph" and _OBSIDIAN_COMMENT(_text(node))
@@ -197,7 +213,10 @@ def _without_comments(nodes: Sequence["Node"]) -> tuple[list["Node"], list[Item]
 
 
 def _rank_as_introduction(nodes: Sequence["Node"], at: int, headings: dict[float, str]) -> float:
-    """A line such as "Never do these:" that groups follow ranks just above their headings. Otherwise 0."""
+    """The rank of a line such as "Never do these:" that introduces groups with headings of their own.
+
+    It ranks just above those headings. The result is 0 if the node is not such a line.
+    """
     node, *rest = nodes[at : at + 3]
     if node.type != "paragraph" or len(rest) < 2 or not _LEADS_ON(_text(node)):
         return 0
@@ -207,24 +226,31 @@ def _rank_as_introduction(nodes: Sequence["Node"], at: int, headings: dict[float
 
 
 def _after_a_list(headings: dict[float, str], node: "Node", following: "Node | None") -> dict[float, str]:
-    """A label such as "Never:" ends with its lists, and does not reach the paragraph after them."""
+    """The headings that still apply to a paragraph after a list.
+
+    A label such as "Never:" applies only to its lists, so it is dropped.
+    """
     text = _text(node)
     if following and (following.type in _LED or _level(node, following)) and not is_standing_order(text):
-        return headings  # It opens one more group.
+        return headings  # The paragraph introduces another group under the same label.
     return {
         rank: label for rank, label in headings.items() if rank < _BOLD_LEVEL - 0.5 or not _is_lead_in(label)
     }
 
 
 def _is_lead_in(label: str) -> bool:
-    """An order or the start of a sentence is one. A name, as in "Ruth:", heads all that follows it."""
+    """Whether a label applies only to the lists under it, as an order or the start of a sentence does.
+
+    A name, as in "Ruth:", applies to all that follows it.
+    """
     return is_standing_order(_bare(label)) or bool(_LEADS_ON(label) and _CLAUSE(_bare(label)))
 
 
 def _tables_alike(nodes: Sequence["Node"]) -> set[int]:
-    """The tables that share their section and their header, which only the text above each tells apart.
+    """The positions of the tables that have the same section and header as another table.
 
-    Any other table explains itself, and a long paragraph before it would only bury its rows.
+    Only the text above such tables tells them apart, so their rows need it. Any other table makes sense
+    alone, and a long paragraph in front of each row would drown out the row's own text.
     """
     groups: dict[tuple[object, ...], list[int]] = {}
     section = 0
@@ -242,7 +268,7 @@ def _took_code(before: "Node", code: "Node", parent: bool) -> bool:
 
 
 def _level(node: "Node", following: "Node | None") -> int:
-    """Its rank as a heading, or 0 if it is none."""
+    """The node's rank as a heading, or 0 if it does not act as one."""
     if node.type == "heading":
         return int(node.tag[1])
     if node.type != "paragraph" or not following:
@@ -265,7 +291,7 @@ def _follow_tag(line: str, open_tags: dict[str, str]) -> None:
 
 
 def _text(node: "Node") -> str:
-    """A block's text on one line. Chinese has no space where a line was wrapped."""
+    """A block's text on one line. Wrapped lines are joined with a space, except within Chinese text."""
     if node.type == "html_block":
         _, closed, after = node.content.partition("-->")
         typed = after if closed else node.content
@@ -293,7 +319,10 @@ def _key(label: str) -> str:
 
 
 def _abridged(lead: str) -> str:
-    """A long lead-in is an item of its own. Its start names the subject, and its end what follows."""
+    """Shorten a long lead-in to its start, which names the subject, and its end, which says what follows.
+
+    Nothing is lost, because a long lead-in is also an item of its own.
+    """
     if len(lead) <= _LONGEST_LEAD:
         return lead
     start, end = lead[: _LONGEST_LEAD // 3], lead[-_LONGEST_LEAD // 2 :]

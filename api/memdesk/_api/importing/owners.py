@@ -25,7 +25,7 @@ class _Claim(NamedTuple):
 
 
 def owner_of(fields: Mapping[str, object], options: Options) -> Owner:
-    """A user's memories go together, whichever agent or run made them."""
+    """The owner that a record names. A user's memories stay together, whichever agent or run made them."""
     if options.ignore_owners:
         return ()
     found = _named(fields, options)
@@ -36,7 +36,8 @@ def owner_of(fields: Mapping[str, object], options: Options) -> Owner:
         return _plain(scope, user) if user and user != scope else _plain(scope)
     if user:
         return _plain(namespace, user) if namespace else _plain(user)
-    # With no user named, each run may be another person's. That server ties a memory to its session too.
+    # With no user named, each run may be a different person's, so the run is part of the owner. So is the
+    # session, but only for agent-memory-server, which ties a memory to its session.
     if options.format != "agent-memory-server":
         found.pop("session", None)
     return tuple((f"{role}:", found[role]) for role in names.OWNERS if role in found)
@@ -53,9 +54,10 @@ def _named(fields: Mapping[str, object], options: Options) -> dict[str, str]:
 
 
 def other_speaker(fields: Mapping[str, object], options: Options) -> str | None:
-    """The key that says a record is the words of someone other than its owner, if one does.
+    """The key that names a speaker other than the record's owner, or None if there is no such key.
 
-    "I am vegan" from two speakers is two facts, and the second may come in a later file.
+    Such a record is never merged. "I am vegan" from two speakers is two facts, and the second may come in a
+    later file.
     """
     if options.format == "mcp":  # There, "from" is one end of a relation.
         return None
@@ -72,7 +74,10 @@ def other_speaker(fields: Mapping[str, object], options: Options) -> str | None:
 
 
 def _name(value: object) -> str:
-    """An object goes by its id. With none it is spelt whole, as two people may share a name."""
+    """An owner's name as a string.
+
+    An object is named by its id. One with no id is written out whole, as two people may share a name.
+    """
     if isinstance(value, dict):
         ids = {names.squash(str(key)): each for key, each in value.items() if each not in _EMPTY}
         known = [ids[key] for key in _ID_KEYS if key in ids] or list(ids.values())[: len(ids) == 1]

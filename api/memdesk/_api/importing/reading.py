@@ -1,4 +1,4 @@
-"""A file's records. It is read twice: once for all that would refuse it, and then to store it."""
+"""Turns the input into records. It is read twice: first to find any reason to refuse it, then to store it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,12 +21,16 @@ from memdesk_store.errors import InvalidInputError, MemdeskError
 from memdesk_store.records import Record
 
 _MAX_ERRORS = 100
-# These have fields of their own making, so a column that the user names can only be another file's.
+# The readers of these formats choose their own field names, so --column does not apply to them. It can only
+# be meant for another file in the folder.
 _FIXED = ("markdown", "chatgpt", "claude", "claude-code", "codex", "letta", "messages")
 
 
 class Message(NamedTuple):
-    """The record has its text, time, scope, id and metadata. `first` is set once for each session."""
+    """A message to store.
+
+    `record` has its text, time, scope, id and metadata. `first` is true for a session's first message.
+    """
 
     record: Record
     turn: Turn
@@ -34,14 +38,14 @@ class Message(NamedTuple):
 
 
 class ReadRecord(NamedTuple):
-    """A record or a message with its scope and id, or why its place holds none."""
+    """A record or a message with its scope and id, or the reason why this place has nothing to store."""
 
     place: Place
     content: Record | Message | MemdeskError | LeftOut | Literal["expired", "inactive"]
 
 
 class Reading:
-    """Making one checks the whole input, and raises if any of it could be misread."""
+    """The records of an input. The constructor checks all of it, and raises if any could be misread."""
 
     def __init__(self, files: Reader | Folder, options: Options, warn: Warn) -> None:
         self.count = 0
@@ -96,7 +100,7 @@ class Reading:
                 yield place, content
 
     def _survey(self, reader: Reader, warn: Warn) -> int:
-        """Returns how many of the file's items are records."""
+        """Check one file's fields, owners and dates, and return how many of its items are records."""
         options, count, has_text = self._options_for(reader), 0, False
         first: tuple[str, ...] | None = None
         for place, value in _values(reader, options, warn):
@@ -134,7 +138,10 @@ class Reading:
 
 
 def fail(result: Imported, place: Place, error: MemdeskError, on_failure: OnFailure) -> None:
-    """Failures are handed over as they happen and only the first are kept, since every line may be one."""
+    """Count a failure and pass it to `on_failure`.
+
+    The result keeps only the first `_MAX_ERRORS` messages, since every line of a large file may fail.
+    """
     result.failed += 1
     if len(result.errors) < _MAX_ERRORS:
         result.errors.append(f"{place}: {error}".encode(errors="backslashreplace").decode())
@@ -204,7 +211,7 @@ def _check_choice(keys: tuple[str, ...], options: Options, warn: Warn) -> None:
 
 
 def _seconds_left(last_day: object) -> float:
-    """mem0 shows a memory until the end of its last day, in UTC."""
+    """The seconds until a mem0 memory expires, which is at the end of its last day in UTC."""
     try:
         return (read_time(last_day, None, UTC) - datetime.now(UTC) + timedelta(days=1)).total_seconds()
     except ValueError as error:

@@ -38,7 +38,7 @@ def run(
 
 
 def check(files: Reader | Folder, options: Options) -> tuple[Reading, list[str]]:
-    """The first reading, and its warnings."""
+    """Check the whole input without storing any of it, and return the `Reading` with its warnings."""
     warnings: list[str] = []
 
     def warn(warning: str) -> None:
@@ -78,4 +78,4 @@ def _restore(memory: Destination, saved: Export, dry_run: bool) -> Imported:
 
 
 def _unreported(*progress_or_failure: object) -> None:
-    """The caller reads both in the result."""
+    """Ignore progress and failures, as the caller of `import_file` gets only the final result."""

@@ -25,7 +25,10 @@ _ADVICE = "Give the file's encoding with --encoding, such as gb18030 (for GBK), 
 
 
 class Source:
-    """Every line ends in LF. There is one position, so only one reading goes on at a time."""
+    """A decoded file, in which every line ends in LF.
+
+    All readers share one file position, so only one may be in use at a time.
+    """
 
     def __init__(self, text: IO[str], size: int, name: str, cleanup: ExitStack) -> None:
         self._text, self._size = text, size
@@ -33,7 +36,10 @@ class Source:
         self.suffix = self.path.suffix.lower()
 
     def lines(self, limit: int) -> Iterator[tuple[int, str]]:
-        """Numbered lines without their ends. One over the limit is cut to a character more."""
+        """Yield the numbered lines without their line ends.
+
+        A line over the limit is cut to `limit + 1` characters, so the caller can tell that it was too long.
+        """
         self._text.seek(0)
         fenced = None
         for number, raw in enumerate(iter(partial(self._text.readline, limit + 2), ""), 1):
@@ -42,9 +48,9 @@ class Source:
             while raw and not raw.endswith("\n"):
                 raw = self._text.readline(_CHUNK)
                 if raw.strip() and line.isspace():
-                    line = line[1:] + "…"  # It must not pass for a blank line.
+                    line = line[1:] + "…"  # The cut line must not look blank, as its rest has text.
             if fenced is None and line.strip():
-                fenced = bool(_FENCE(line))  # as it is when copied from a chat
+                fenced = bool(_FENCE(line))  # Text copied from a chat is wrapped in a code fence.
             if not (fenced and _FENCE(line)):
                 yield number, line
 
@@ -64,7 +70,7 @@ def too_long(text: str, limit: int) -> InvalidInputError | None:
 
 @contextmanager
 def open_source(file: IO[bytes], encoding: str = "utf-8", name: str | None = None) -> Iterator[Source]:
-    """A byte order mark outranks `encoding`, as it does in a browser."""
+    """Decode a file into a temporary copy. A byte order mark overrides `encoding`, as in a browser."""
     declared = webencodings.Encoding(encoding, codec_of(encoding))
     with SpooledTemporaryFile(_CHUNK, "w+", encoding="utf-8", newline="\n") as copy, ExitStack() as cleanup:
         size, line = 0, 1
@@ -72,7 +78,7 @@ def open_source(file: IO[bytes], encoding: str = "utf-8", name: str | None = Non
             for chunk in _with_lf(webencodings.iter_decode(read_bytes(file), declared, "strict")[0]):
                 before, nul, _ = chunk.partition("\0")
                 line += before.count("\n")
-                if nul:  # This is how a binary file looks, and UTF-16 in any other encoding.
+                if nul:  # NUL means a binary file, or UTF-16 that was read in another encoding.
                     raise _not_text(f"holds a NUL (see line {line})")
                 size += copy.write(chunk)
         except UnicodeDecodeError as error:
@@ -84,14 +90,14 @@ def open_source(file: IO[bytes], encoding: str = "utf-8", name: str | None = Non
 
 
 def name_of(file: IO[bytes]) -> str:
-    """Standard input and other pipes have none that says what they hold."""
+    """The file's name, or "" for standard input and other pipes, whose names say nothing of the content."""
     name = getattr(file, "name", "")
     return name if isinstance(name, str) and not name.startswith(("<", "/dev/", "/proc/")) else ""
 
 
 def codec_of(encoding: str) -> codecs.CodecInfo:
     try:
-        "".encode(encoding)  # The look-up alone would take hex or zip.
+        "".encode(encoding)  # `codecs.lookup` alone would accept codecs such as hex or zip.
         return codecs.lookup(encoding)
     except (LookupError, ValueError, TypeError):
         raise InvalidInputError(f"There is no text encoding called {encoding}. {_ADVICE}") from None

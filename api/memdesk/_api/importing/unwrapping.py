@@ -1,4 +1,4 @@
-"""The records in JSON values, wherever they are wrapped."""
+"""Finds the records in JSON values, whatever arrays and objects they are wrapped in."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -24,7 +24,7 @@ def whole(value: object) -> object:
 
 
 class Pages:
-    """Tells from what wraps a file's records whether they are only some of those that were asked for."""
+    """Detects from a wrapper's paging fields that a file holds only part of a paged export."""
 
     def __init__(self) -> None:
         self.records = self._total = 0
@@ -82,7 +82,7 @@ class Unwrapper:
             yield line, whole(value)
 
     def _lists(self, value: dict[str, Any], depth: int) -> list[str]:
-        """The members that hold an object's records. There are none if it is a record itself."""
+        """The keys under which an object holds records. There are none if the object is itself a record."""
         texts = names.roles(tuple(value), *self._columns).get("text", ())
         if "type" in value and ("scope" in value or "observations" in value):
             return []
@@ -99,7 +99,8 @@ class Unwrapper:
             and (name not in ("entities", "relations") or key in of_objects or not _has_text(value))
         ]
         if not known:
-            # Several unknown lists may be one for each owner, and a list beside a text may be its detail.
+            # A list with an unknown name is taken only if it is the only one. Several lists may be one for
+            # each owner, and a list beside a text may be a detail of that one record.
             alone = len(of_objects) == 1 and depth == 0
             return (
                 of_objects
@@ -113,7 +114,10 @@ class Unwrapper:
 
 
 def _has_text(value: Mapping[str, object]) -> bool:
-    """Whether it may be a record whose text is under an unknown name, and whose `entities` are a detail."""
+    """Whether the object has a string, and so may be a record with its text under an unknown name.
+
+    Lists in such an object, such as `entities`, may be its details and not records.
+    """
     return any(isinstance(member, str) for member in value.values())
 
 

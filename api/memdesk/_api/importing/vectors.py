@@ -5,7 +5,7 @@ from typing import Any
 
 _VECTOR_NAME = re.compile("embedding|vector|向量", re.IGNORECASE).search
 _SPELT_VECTOR = re.compile(r"[\[{(][-+.,\deE\s]{20,}+[\]})]|[A-Za-z0-9+/]{256,}+={0,2}").fullmatch
-# Under any name, so many fractions in a row are a vector.
+# A list of at least this many numbers from -1 to 1 is taken for a vector, whatever its field is called.
 _SHORTEST_VECTOR = 64
 
 

@@ -1,4 +1,4 @@
-"""What an export has carried so far, kept on disk so that memory does not grow with the export."""
+"""Remembers what an export has included so far. It uses the disk, so memory does not grow with the export."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ class Carried:
     """Each row's id and each desk's session, with a note. It holds no text."""
 
     def __init__(self) -> None:
-        # A streamed export is read by one thread after another.
+        # A streamed export may be read by several threads, though only by one at a time.
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.execute("CREATE TABLE carried (scope, kind, name, note, PRIMARY KEY (scope, kind, name))")
 

@@ -12,7 +12,7 @@ OnError = Callable[[int, MemdeskError], object]
 
 
 class Checker:
-    """A record's position counts from the header, which is 0."""
+    """Validates records and counts the failures. Positions count from the header, which is 0."""
 
     def __init__(self, on_error: OnError | None) -> None:
         self._on_error = on_error
@@ -21,7 +21,10 @@ class Checker:
         self.complete = False
 
     def lines(self, records: Iterable[object]) -> Iterator[tuple[int, format.ScopedLine]]:
-        """The sound records. A reader may put an error in the place of one that it could not read."""
+        """Yield the valid records with their positions.
+
+        `records` may have an error in place of a record that could not be read, and that counts as a failure.
+        """
         stream = iter(records)
         _check_header(next(stream, None))
         start, ended, whole = 0, False, True

@@ -25,7 +25,7 @@ def export(store: Store, scopes: Iterable[str], open: Callable[[str], ScopeKeys]
 
 
 def _lines(store: Store, scopes: Iterable[str], open: Callable[[str], ScopeKeys]) -> Iterator[Line]:
-    """An export takes a while, so it ends by taking back whatever was erased meanwhile."""
+    """Yield the lines of every scope, then lines that cancel the rows and desks erased during the export."""
     marks = {}
     with closing(Carried()) as carried:
         for scope in scopes:
@@ -53,7 +53,8 @@ def _erased_since(store: Store, scope: str, mark: object, carried: Carried) -> I
 
 
 def _scope(store: Store, scope: str, keys: ScopeKeys) -> Iterator[Line]:
-    # The audit log comes first, since rows point into it. Bans come after the links that they might forbid.
+    # The audit log comes first, since rows refer to it. Bans come after the rows, since a ban could otherwise
+    # block restoring a row's merge.
     yield format.ScopeLine(scope=scope, counters=transfer.counters(store, keys))
     for entry in audit.entries(store, keys, newest_first=False, after=None):
         yield format.AuditLine(scope=scope, **entry.model_dump(exclude={"at"}))

@@ -56,7 +56,7 @@ class AuditLine(InScope):
 
 
 class Place(Model):
-    """The fingerprint tells the parent from another row that has its id."""
+    """The row that a row was merged into. The fingerprint tells it from a different row with the same id."""
 
     id: Id
     fingerprint: Fingerprint
@@ -77,10 +77,10 @@ class Closed(FailFastModel, Model):
 
 
 class RowLine(InScope):
-    """`tags` and `importance` are the row's own, as given, not its group's. Only a message has a `role`.
+    """One row. `tags` and `importance` are the row's own, as given, and not its group's.
 
-    `revision`, `mark`, `overrules`, `tag_overrules` and `joined` are those of a row's state, in a scope that
-    has had updates.
+    Only a message has a `role`. `revision`, `mark`, `overrules`, `tag_overrules` and `joined` are copied from
+    the row's state, and occur only in a scope that has had updates.
     """
 
     type: Literal["row"] = "row"
@@ -146,7 +146,7 @@ class ForgottenLine(InScope):
 
 
 class VersionLine(InScope):
-    """An erased row that `row_id` replaced or took over from, through which earlier versions are found."""
+    """An erased row that `row_id` replaced or took over from. It links `row_id` to its earlier versions."""
 
     type: Literal["version"] = "version"
     row_id: Id
@@ -154,7 +154,7 @@ class VersionLine(InScope):
 
 
 class ProposalLine(InScope):
-    """`via` names the row that passed it on, a revert of which closes it."""
+    """An open proposal. `via` is the row that it was inherited from, and reverting that row closes it."""
 
     type: Literal["proposal"] = "proposal"
     kind: Literal["merge", "replace"]
@@ -180,7 +180,7 @@ class DeletedDeskLine(InScope):
 
 
 class EndLine(Model):
-    """Its absence shows that a file was cut short."""
+    """The last line of an export. If it is missing, the file was cut short."""
 
     type: Literal["end"] = "end"
     records: int

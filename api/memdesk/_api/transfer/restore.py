@@ -40,7 +40,10 @@ def restore(store: Store, records: Iterable[object], into: str | None, on_error:
 
 
 class _Restore:
-    """What the export carries and then takes back is erased again. Nothing else ever is."""
+    """Stores an export's records a batch at a time, and counts the outcomes.
+
+    It erases a row or desk only if the export includes it and a later line says that it was erased.
+    """
 
     def __init__(self, store: Store, fail: OnError, carried: Carried) -> None:
         self._store, self._fail, self._carried = store, fail, carried
@@ -94,7 +97,10 @@ class _Restore:
         self._carried.add(scope, kind, [(name, counted_as)])
 
     def _take_back(self, scope: str, kind: Kind, name: str) -> bool:
-        """Whether the export carried it, and it is in the store."""
+        """Count a row or desk as erased during the export, and return whether the caller must erase it.
+
+        That is so only if this export included it and it is in the store.
+        """
         if (counted_as := self._carried.note(scope, kind, name)) in (None, _SKIPPED):
             return False
         self.counts[str(counted_as)] -= 1
@@ -109,14 +115,15 @@ class _Restore:
                 self._fail(
                     position, ConflictError(f"The id {line.id} is used by a memory with other content.")
                 )
-            elif outcome == "equal":  # It is not the export's to take back.
+            elif outcome == "equal":
+                # The row came from another write, so it is not recorded and the export cannot erase it.
                 self.counts["already_present"] += 1
             else:
                 self._count(scope, "row", line.id, _COUNTED_AS[outcome])
 
 
 def _state(line: format.RowLine) -> dict[str, object]:
-    """The row as a root, and the place that it is to take."""
+    """The state to store for a row: its fields as if it were unmerged, and the parent to merge it into."""
     fp, norm = identify(line.text) if line.dedupe else (None, None)
     superseded = line.status == "superseded" and line.superseded_by is not None
     row = {

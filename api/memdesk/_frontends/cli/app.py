@@ -92,7 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             print(end="", flush=True)
     except (MemdeskError, OSError) as error:
         if isinstance(error, OSError):
-            # Python flushes once more on its way out, and would complain of the same full disk or pipe.
+            # Python flushes stdout again at exit, and would report the same full disk or broken pipe.
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if not isinstance(error, BrokenPipeError):
             for line in f"Error: {error}".split("\n"):
@@ -104,6 +104,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _check_decoded(arguments: Sequence[str]) -> None:
     for position, argument in enumerate(arguments, 1):
-        # A file's name may be any bytes.
+        # Bytes that are not UTF-8 are allowed in the name of an existing file.
         if any("\udc80" <= character <= "\udcff" for character in argument) and not os.path.lexists(argument):
             raise InvalidInputError(f"Argument {position} is not valid UTF-8. Check the terminal's encoding.")

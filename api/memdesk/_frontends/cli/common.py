@@ -41,7 +41,10 @@ AsOf = Annotated[str | None, typer.Option("--as-of", metavar="TIME", help="What 
 
 @contextmanager
 def open_scope(*scopes: str) -> Iterator[Memory]:
-    """A mistyped scope must not pass for an empty one. The default scope is always there."""
+    """Open the store, and raise if a scope does not exist, so that a mistyped one does not look empty.
+
+    The default scope always exists.
+    """
     with Memory() as memory:
         for scope in check_scopes(scopes):
             if scope != DEFAULT_SCOPE and not memory.stats(scope).rows.total and scope not in memory.scopes():
@@ -52,7 +55,7 @@ def open_scope(*scopes: str) -> Iterator[Memory]:
 
 
 def _hint_at_other_scopes(memory: Memory, scope: str) -> None:
-    """An empty default scope mostly means that --scope was left out."""
+    """Mention the other scopes if the default one is empty, as --scope was then probably forgotten."""
     if scope != DEFAULT_SCOPE or memory.stats(scope).rows.total or memory.desks(scope):
         return
     if others := len(set(memory.scopes()) - {scope}):

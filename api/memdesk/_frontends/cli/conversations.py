@@ -44,7 +44,7 @@ def add(
 ) -> None:
     """Keep a conversation: a JSON list of messages, an object with "messages", or JSON Lines."""
     from memdesk._frontends.cli.message_files import (
-        read_messages,  # No other command should wait for its imports.
+        read_messages,  # It is imported here so that other commands start faster.
     )
 
     said_at, attached = parse_time(at, "--at"), parse_json(metadata, "--metadata")

@@ -1,11 +1,12 @@
-"""Telling a file that was edited by hand from one whose text the store has had."""
+"""Tells whether a desk's file was edited by hand, or holds a text that was exported or imported before."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 
-# A hash on each line. It is apart from desk.json, which says what a desk is and not where it has been.
+# This file has the hash of each exported or imported text, one on a line. It is separate from desk.json,
+# which describes the desk and not its history of exports and imports.
 RECORD = ".synced"
 
 
@@ -14,7 +15,11 @@ def record_export(folder: Path, texts: Mapping[str, str]) -> None:
 
 
 def record_import(folder: Path, texts: Mapping[str, str], scope: str) -> None:
-    """An import needs no right to write here. Without its record, an export only asks for --force."""
+    """Record that these texts were imported into the scope.
+
+    A failure to write is ignored, so that a read-only folder can be imported. The only effect is that a later
+    export asks for --force.
+    """
     with suppress(OSError):
         if new := unrecorded(folder, texts, scope):
             marks = [*_marks(folder), *(_mark(name, texts[name], scope) for name in new)]

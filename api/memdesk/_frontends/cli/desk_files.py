@@ -18,7 +18,7 @@ from memdesk_store.limits import MAX_DESK_ITEM_BYTES, MAX_SCOPE_CHARS, check_tex
 
 _MANIFEST = "desk.json"
 _OURS = re.compile(r"(?:identity|index|summary|directory-\d+)\.md|desk\.json").fullmatch
-# Such a name is the same on every file system, whatever it makes of case, accents and devices.
+# A folder name that is safe on every file system: it has no capitals or accents, and is no Windows device.
 _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,59}")
 
 
@@ -30,7 +30,11 @@ class Saved(NamedTuple):
 
 
 class _Manifest(BaseModel, strict=True, extra="forbid"):
-    """Editors change line ends and byte order marks, so a text's own are kept here, by file name."""
+    """The content of desk.json.
+
+    Editors change line ends and byte order marks, so `final_newlines` and `exact` keep each text's original
+    ones, by file name.
+    """
 
     format: Literal[1] = 1
     session: str = Field(min_length=1, max_length=MAX_SCOPE_CHARS)
@@ -79,7 +83,7 @@ def edited(root: Path, saved: Saved, scope: str) -> list[Path]:
 
 
 def mark_imported(folder: Path, saved: Saved, scope: str) -> None:
-    """A folder that no export has left a record in is not written to."""
+    """Record that the folder's texts were imported. This is done only if an export left a record there."""
     record = folder / desk_edits.RECORD
     if record.is_file() and not record.is_symlink():
         texts = {name: _plain(text) for name, text in _files(saved).items()}
@@ -87,7 +91,7 @@ def mark_imported(folder: Path, saved: Saved, scope: str) -> None:
 
 
 def sessions(root: Path) -> Iterator[tuple[Path, str]]:
-    """Each folder that says whose desk it holds."""
+    """Yield each folder that has a valid desk.json, with the session that it names."""
     for folder in _folders(root) if root.is_dir() else ():
         with suppress(ValidationError, InvalidInputError):
             yield folder, _Manifest.model_validate_json(_text(folder / _MANIFEST)).session
@@ -173,7 +177,7 @@ def _folder_name(session: str) -> str:
 
 
 def _no_link(path: Path) -> Path:
-    """A link in a cloned repository could lead to any file of the user's."""
+    """Return the path, but refuse a symbolic link. One in a cloned repository could point at any file."""
     if path.is_symlink():
         raise InvalidInputError(f"{path} is a symbolic link, which is not followed.")
     return path

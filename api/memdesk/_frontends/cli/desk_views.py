@@ -23,7 +23,7 @@ def bar(stats: DeskStats) -> str:
 
 
 def ruler() -> str:
-    """It goes under a bar, and points at the cells in which the two marks are reached."""
+    """The line to print under a bar, which points at the positions of the low and high marks."""
     line = ""
     for mark in (LOW, HIGH):
         line = line.ljust(round(_WIDTH * mark)) + f"^{mark:.0%}"

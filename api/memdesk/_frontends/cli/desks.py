@@ -158,7 +158,8 @@ def _restore(memory: Memory, scope: str, saved: desk_files.Saved, exists: bool) 
     if exists:
         if memory.desk(saved.session, scope=scope, create=False).big_desk() == saved.big:
             return False
-        # Naming the counter marks the sizes as its own, so an owner with another measures them again.
+        # Passing the counter records which one measured the sizes. If the desk's owner uses a different
+        # counter, the sizes are then measured again.
         memory.desk(saved.session, scope=scope, counter=estimate_tokens).restore_big_desk(saved.big)
         return True
     desk = memory.desk(saved.session, saved.budget, scope, reserve=saved.reserve)

@@ -20,7 +20,7 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check the store, workers, beat, spool and models, and say how to mend what is wrong."""
-    from memdesk._api.doctor import examine  # No other command should wait for its imports.
+    from memdesk._api.doctor import examine  # Imported here so that other commands start faster.
 
     with progress_bar() as bar:
         task = bar.add_task("Checking", total=None)

@@ -62,7 +62,8 @@ def _forget_scope(scope: str, yes: bool, as_json: bool) -> None:
     except NotFoundError as error:
         if not yes:
             raise
-        # The name may be mistyped, so this stays an error. It may also be known only to another machine.
+        # Another machine may have spooled writes for this scope, so it is forgotten anyway. It is still
+        # reported as an error, because the name may be mistyped.
         with Memory() as memory:
             memory.forget_scope(scope)
         raise NotFoundError(
@@ -104,7 +105,7 @@ def _preview(id: str, scope: str, everywhere: bool, as_json: bool) -> None:
 
 
 def _forget_row(id: str, scope: str, everywhere: bool, ask: bool, as_json: bool) -> None:
-    # Not open_scope, which needs Redis: a spooled memory can be forgotten while Redis is away.
+    # `open_scope` is not used because it needs Redis, and a spooled memory can be forgotten without Redis.
     with Memory() as memory:
         if ask:
             _confirm(_question(memory, id, scope, everywhere))
@@ -118,7 +119,7 @@ def _forget_row(id: str, scope: str, everywhere: bool, ask: bool, as_json: bool)
 
 
 def _question(memory: Memory, id: str, scope: str, everywhere: bool) -> str:
-    """What goes and what stays is shown first."""
+    """Print what the forget would erase and keep, and return the question that confirms it."""
     try:
         foreseen = memory.forget(id, scope, everywhere=everywhere, dry_run=True)
     except StoreUnavailableError:
@@ -138,7 +139,7 @@ def _memories(count: int) -> str:
 
 
 def _confirm(question: str) -> None:
-    # Not input(), which may put its prompt on standard output, among the JSON.
+    # `input()` is not used because it may print its prompt to standard output, among the JSON.
     print(f"{harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.buffer.readline(100).strip().lower() not in (b"y", b"yes"):
         raise MemdeskError("Nothing was erased. Answer y, or pass --yes.")

@@ -1,4 +1,4 @@
-"""The gate's switch, and the spool of writes that wait for the gate."""
+"""The commands that turn the gate on or off, and that replay the spool."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""Telling the user of the other texts that go with a memory."""
+"""Tells the user which other texts a forget or a replacement affects."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -12,7 +12,7 @@ _LISTED = 20
 
 
 def group_of(memory: Memory, row: Row) -> Iterator[Row]:
-    """From the survivor down."""
+    """Yield the rows of this row's merge group level by level, beginning with the survivor."""
     ids = [row.survivor_id]
     while ids:
         level = memory.get_many(ids, row.scope)
@@ -39,13 +39,13 @@ def tell_superseded_with(memory: Memory, id: str, scope: str) -> None:
 
 
 def tell_reactivated(memory: Memory, ids: Sequence[str], scope: str) -> None:
-    """Those of these rows that are active."""
+    """List those of these rows that are now active, as having become active again."""
     if back := [row for row in memory.get_many(ids, scope) if row.status == "active"]:
         _list(f"Active again, {counted(len(back), 'shorter memory', 'shorter memories')} that it held:", back)
 
 
 def tell_matched(memory: Memory, foreseen: Forgotten, scope: str, write: Writer = note) -> None:
-    """What a forget would erase and keep. Equal texts are listed once."""
+    """List what a forget would erase and keep. Equal texts are listed once."""
     for heading, ids in (
         ("To be erased", foreseen.erased),
         ("Kept, though they tell the fact", foreseen.kept),
@@ -56,7 +56,7 @@ def tell_matched(memory: Memory, foreseen: Forgotten, scope: str, write: Writer 
 
 
 def tell_outcome(memory: Memory, foreseen: Forgotten, scope: str, write: Writer = note) -> None:
-    """The same for a forget by id, which can be asked to erase what it would keep."""
+    """Like `tell_matched`, for a forget by id. It adds that --everywhere would erase the kept rows too."""
     tell_matched(memory, foreseen, scope, write)
     if foreseen.kept:
         write(

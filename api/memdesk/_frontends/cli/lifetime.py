@@ -1,4 +1,4 @@
-"""The memory of a long-lived server, which may be stopped while its embedder is still loading."""
+"""The `Memory` of a long-running server, which may be stopped while its embedder is still loading."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ from memdesk._api.status import embedder_is_loading
 
 @contextmanager
 def server_memory(settings: Settings | None = None) -> Iterator[Memory]:
-    """Leaving it closes the memory and, if the embedder is still loading, ends the process at once."""
+    """Open a `Memory`. On exit, close it and end the process at once if the embedder is still loading."""
     memory = Memory(settings=settings)
     try:
         with memory:
@@ -23,7 +23,10 @@ def server_memory(settings: Settings | None = None) -> Iterator[Memory]:
 
 
 def _exit_if_loading(memory: Memory, status: int) -> None:
-    """Python's own exit waits for the loading thread, and a server's client will not wait so long."""
+    """End the process now if the embedder is still loading.
+
+    A normal exit would wait for the loading thread, which takes longer than a server's client will wait.
+    """
     if embedder_is_loading(memory):
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError, ValueError):

@@ -11,7 +11,7 @@ from memdesk._api.importing.source import MAX_DOCUMENT_CHARS, open_source
 from memdesk_gate.utterances import utterances
 from memdesk_store.limits import MAX_MESSAGES
 
-# What may stand between values: space, commas, byte order marks, comments and a Markdown fence.
+# What is skipped between values: space, commas, byte order marks, comments and a Markdown fence.
 _GAP = re.compile(r"(?:[\s,\ufeff]+|//.*|```\w*)*+").match
 _DECODER = json.JSONDecoder(strict=False)
 _NAMED = 5

@@ -1,4 +1,4 @@
-"""Everything that is printed passes through here, so that no memory can act on the terminal."""
+"""All output goes through here, so that control characters in a memory cannot affect the terminal."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-# Controls, line separators, and the marks that reverse the text after them.
+# Control characters above C0, line separators, and the marks that change the direction of text.
 _BEYOND_C0 = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
 _UNSAFE = re.compile(f"[\x00-\x1f{_BEYOND_C0}]")
 _UNSAFE_IN_JSON = re.compile(f"[{_BEYOND_C0}]")
@@ -46,7 +46,7 @@ def print_text(text: str) -> None:
 
 
 def note(text: str, style: str = "") -> None:
-    """Print one line that is no part of the result."""
+    """Print one line to standard error, as it is not part of the result."""
     Console(stderr=True).print(Text(harmless(text), style), soft_wrap=True)
 
 
@@ -61,7 +61,7 @@ def print_json_lines(values: Iterable[object]) -> None:
 
 
 def print_json(value: object) -> None:
-    """A list or an iterator is printed as one array, an item a line, as the items come."""
+    """Print a value as JSON. A list or an iterator is streamed as an array with one item on each line."""
     _use_utf8()
     if not isinstance(value, list | Iterator):
         print(_json(value))
@@ -107,7 +107,7 @@ def fields(values: Mapping[str, object]) -> None:
 
 
 def progress_bar() -> Progress:
-    """It draws on standard error, and only if that is a terminal."""
+    """A progress bar on standard error. It is shown only if that is a terminal."""
     return Progress(
         TextColumn("{task.description}"),
         BarColumn(),
@@ -126,7 +126,8 @@ def _print_row(cells: Sequence[str], widths: Sequence[int], style: str = "") -> 
         cell + " " * (width + 2 - cell_len(cell)) for cell, width in zip(short, widths, strict=True)
     )
     columns, indent = shutil.get_terminal_size().columns, cell_len(lead)
-    # What is piped stays on one line for grep, and an id, path or address stays in one piece for copying.
+    # Piped output is not wrapped, so that grep works. Nor is an id, path or address, so that it can be
+    # copied.
     if not sys.stdout.isatty() or indent + cell_len(text) <= columns or (text.isascii() and " " not in text):
         say(lead + text if text else lead.rstrip(), style)
         return
@@ -139,7 +140,7 @@ def _print_row(cells: Sequence[str], widths: Sequence[int], style: str = "") -> 
 
 
 def _use_utf8() -> None:
-    """JSON is UTF-8 in every locale."""
+    """Switch standard output to UTF-8, which JSON needs whatever the locale is."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
 

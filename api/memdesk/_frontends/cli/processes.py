@@ -1,4 +1,4 @@
-"""Running the workers, beat and Flower: together, or one in place of this process."""
+"""Runs the workers, beat and Flower: all together, or one of them by replacing this process."""
 
 import os
 import sys

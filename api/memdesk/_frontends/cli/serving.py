@@ -29,7 +29,7 @@ def serve(
     """Run the HTTP API and the console until Ctrl-C."""
     from memdesk import server  # It is an extra, and slow to import.
 
-    # A socket takes an empty host for every address, but it more likely comes from an unset variable.
+    # A socket treats an empty host as every address, but it more likely comes from an unset variable.
     if not host.strip():
         raise typer.BadParameter("is empty. To listen on every address, give 0.0.0.0.", param_hint="--host")
     settings = Settings()

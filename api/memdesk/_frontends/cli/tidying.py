@@ -79,7 +79,7 @@ def tidy(
 def list_proposals(context: typer.Context, scope: Scope = DEFAULT_SCOPE, as_json: Json = False) -> None:
     """List the pairs left to a person, or accept or reject one."""
     if context.invoked_subcommand:
-        # Options count wherever they stand: before `accept` as well as after it.
+        # Options given before `accept` or `reject` become that subcommand's defaults, so either place works.
         context.default_map = {context.invoked_subcommand: {"scope": scope, "as_json": as_json}}
         return
     with open_scope(scope) as memory:

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-# No caller waits on one row of an import, so a busy machine need not cost it a merge.
+# No caller waits on a single row of an import, so the gate gets longer than usual. Otherwise it could time
+# out on a busy machine and miss a merge.
 _GATE_BUDGET_MS = 5_000
 _OF_A_STORE = {"stored", "spooled", "already_present", "skipped_forgotten"}
 _OF_A_DRY_RUN = {"dry_run", "active", "groups"}
@@ -103,7 +104,7 @@ def export(
 
 
 def _import(files: "Reader | Folder", options: Options, settings: Settings | None, as_json: bool) -> bool:
-    """With no settings it is a dry run. Returns whether every record was sound."""
+    """Import the files, and return whether no record failed. With no settings it is a dry run."""
     from memdesk._api.importing.loader import load
     from memdesk._api.importing.preview import preview
     from memdesk._api.importing.running import check

@@ -1,4 +1,4 @@
-"""What an import says of itself."""
+"""Prints the summary of an import, a dry run or a restore."""
 
 from collections import Counter
 from collections.abc import Mapping

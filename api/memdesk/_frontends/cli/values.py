@@ -23,7 +23,7 @@ def parse_time(text: str | None, option: str) -> datetime | None:
 
 
 def parse_range(since: str | None, until: str | None) -> tuple[datetime | None, datetime | None]:
-    """The times of --since and --until. A date alone takes in the whole of that day."""
+    """The times of --since and --until. A date with no time includes the whole of that day."""
     start = None if since is None else _bound(since, "--since", timedelta())
     end = None if until is None else _bound(until, "--until", timedelta(days=1))
     if start and end and start >= end:
@@ -39,7 +39,10 @@ def parse_json(text: str | None, option: str) -> Any:
 
 
 def _bound(text: str, option: str, after_a_date: timedelta) -> datetime:
-    """What has no zone is read in MEMDESK_TIMEZONE or, while that is unset, in local time."""
+    """Parse one end of a time range. `after_a_date` is added if the text is a date with no time.
+
+    A text with no zone is read in MEMDESK_TIMEZONE, or in local time if that is unset.
+    """
     settings = Settings()
     try:
         moment = datetime.fromisoformat(text)

@@ -1,4 +1,4 @@
-"""How the API's results look to a person."""
+"""Prints the API's results as tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
@@ -48,7 +48,10 @@ def hits_table(hits: Iterable[Hit], scopes: Sequence[str]) -> None:
 
 
 def _marked(row: Row, zone: tzinfo, more: Sequence[str] = ()) -> str:
-    """The text, after whatever sets the row apart from a plain fact that holds since it was written."""
+    """The row's text, after bracketed notes such as who said it or when it was true.
+
+    An ordinary fact that has been true since it was written gets none.
+    """
     marks = []
     if row.kind == "message":
         marks.append(f"message from {row.speaker or row.role}, {_day(row.created_at, zone)}")
@@ -62,7 +65,7 @@ def _marked(row: Row, zone: tzinfo, more: Sequence[str] = ()) -> str:
 
 
 def _day(at: datetime, zone: tzinfo) -> str:
-    """In the zone in which a flag's date is read, and a block for a prompt is dated."""
+    """The date in `zone`. Callers pass MEMDESK_TIMEZONE, which date flags and context blocks also use."""
     return at.astimezone(zone).date().isoformat()
 
 

@@ -1,4 +1,4 @@
-"""What routes ask for. A route gets its scope only from here, after the token was checked for it."""
+"""The routes' shared parameters. A route gets its scope only from here, once the token may use it."""
 
 from collections.abc import Sequence
 from typing import Annotated, TypeVar
@@ -39,7 +39,10 @@ ScopeNames = Annotated[
 
 
 async def no_stray_arguments(request: Request) -> None:
-    """Left to pass in silence, a misspelt or misplaced `scope` or `dry_run` would do the wrong thing."""
+    """Refuse a query parameter or a body that the route does not take.
+
+    If a misspelt or misplaced `scope` or `dry_run` were ignored, the route would do the wrong thing.
+    """
     operation = request.app.state.operations[request.scope["route"].name]
     known = [each["name"] for each in operation.get("parameters", ()) if each["in"] == "query"]
     takes = f"Its query may have: {', '.join(known)}." if known else "It has no query parameters."
@@ -50,7 +53,10 @@ async def no_stray_arguments(request: Request) -> None:
 
 
 def allow(grant: Grant, scope: str | None, *, write: bool, assumed: bool = False) -> None:
-    """A `scope` of None is the whole store. One is `assumed` if the request named none."""
+    """Raise a 403 error unless the grant permits this access.
+
+    A `scope` of None means the whole store. `assumed` means that the request named no scope.
+    """
     if grant.scopes is not None and scope not in grant.scopes:
         hint = f" No scope was named, so `{scope}` was assumed. Pass ?scope=." if assumed else ""
         raise HTTPException(403, f"This token is limited to other scopes.{hint}")
@@ -59,7 +65,7 @@ def allow(grant: Grant, scope: str | None, *, write: bool, assumed: bool = False
 
 
 def one_scope(grant: Grant, *named: str | None) -> str:
-    """The scope to write to, of a route that takes it in the address or in the body."""
+    """The scope to write to, for a route that takes it in the URL or in the body."""
     scopes = {scope for scope in named if scope is not None}
     if not scopes:
         allow(grant, DEFAULT_SCOPE, write=True, assumed=True)
@@ -96,7 +102,10 @@ async def _named_to_write(grant: Granted, scope: ScopeName) -> str:
 async def _offered_to_write(
     grant: Granted, scope: Annotated[str | None, Query(min_length=1)] = None
 ) -> str | None:
-    """For a route whose body may name the scope instead. It must call `allow` for the one that it uses."""
+    """The scope in the URL, if any, for a route whose body may name the scope instead.
+
+    The route must still call `allow` for the scope that it uses.
+    """
     allow(grant, scope or (grant.scopes or [DEFAULT_SCOPE])[0], write=True)
     return scope
 

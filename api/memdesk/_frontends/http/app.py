@@ -34,7 +34,7 @@ def create_app(memory: Memory) -> FastAPI:
         summary="The memory of an LLM agent.",
         version=memdesk.__version__,
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},  # Or the page sends its address to a web service.
+        swagger_ui_parameters={"validatorUrl": None},  # By default the page sends its URL to a web service.
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )

@@ -1,4 +1,7 @@
-"""The JSON that routes take and give, where the library has no model for it. It checks the values."""
+"""The JSON bodies that routes take and return, where the library has no model for them.
+
+The values are mostly checked by the library and not here.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -19,7 +22,7 @@ Json = dict[str, Any]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Count = Annotated[int, Field(strict=True)]
 
-# Alone, pydantic would read a number, even "2026", as seconds since 1970.
+# Without the validator, pydantic would read a number, even "2026", as seconds since 1970.
 Time = Annotated[AwareDatetime, BeforeValidator(zoned_time)]
 
 
@@ -28,7 +31,7 @@ class Body(FailFastModel):
 
 
 def _as_in_record(name: str) -> FieldInfo:
-    """The description of a write's field. `Record` checks the value when the library is called."""
+    """Copy a field's description from `Record`, which checks the value when the library is called."""
     return FieldInfo(description=Record.model_fields[name].description)
 
 
@@ -37,7 +40,8 @@ class NewMemory(Record):
 
     model_config = ConfigDict(json_schema_extra=lambda schema: schema["properties"]["tags"].pop("default"))
 
-    # A `Record` raises the library's own error, which could not say where in a body the fault is.
+    # `Record.__init__` raises the library's own error, which cannot say where in the body the fault is.
+    # Pydantic's error can.
     __init__ = BaseModel.__init__
 
 

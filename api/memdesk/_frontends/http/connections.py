@@ -1,4 +1,4 @@
-"""Closes connections whose client has stalled. uvicorn itself times only the pause after a response."""
+"""Closes connections whose client has stalled. uvicorn itself limits only the idle time after a response."""
 
 import asyncio
 import socket
@@ -12,10 +12,12 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 Awaited = Literal["headers", "body", "reading"]
 
-# Waits are counted in checks, so that the time for which the server itself was busy costs a client nothing.
+# A wait is measured in checks and not by the clock, so time when the server itself was too busy to check does
+# not count against a client.
 CHECK_SECONDS = 1.0
 CHECKS_ALLOWED: dict[Awaited, int] = {"headers": 20, "body": 20, "reading": 30}
-# A body's wait begins anew whenever this much more has come, which a trickle does not achieve.
+# The wait for a body restarts each time that this much more arrives, so sending a few bytes at a time does
+# not keep a connection open.
 BODY_STEP_BYTES = 10_240
 _UNSENT_BYTES = 65_536
 
@@ -25,7 +27,8 @@ class StallClosingProtocol(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        # The kernel would take megabytes at once, and a slow reader would then seem to read nothing.
+        # Limit the kernel's buffer of unsent data. Otherwise it would accept megabytes at once, and a slow
+        # reader would appear to make no progress.
         with suppress(AttributeError, OSError):
             transport.get_extra_info("socket").setsockopt(
                 socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_BYTES
@@ -51,7 +54,7 @@ class StallClosingProtocol(H11Protocol):
         if unsent := self.transport.get_write_buffer_size():
             return "reading", (unsent, self._resumed)
         if self.cycle is None or self.cycle.response_complete:
-            # The rest of a body that has been refused must also come within this time.
+            # This limit also covers the rest of a body whose request has already been refused.
             return "headers", self.cycle
         held_back = self.flow.read_paused or self.cycle.waiting_for_100_continue
         if self.conn.their_state is h11.SEND_BODY and not held_back:
@@ -73,8 +76,8 @@ def server_config(app: ASGIApp, **options: Any) -> uvicorn.Config:
     return uvicorn.Config(
         app,
         http=StallClosingProtocol,
-        ws="none",  # No route takes one, and an upgrade would hand the connection to another protocol.
-        access_log=False,  # It would record scopes and ids, which a forget cannot reach there.
+        ws="none",  # No route uses WebSockets, and an upgrade would bypass the checks for stalls.
+        access_log=False,  # It would record scopes and ids, and a forget cannot erase them from a log.
         timeout_graceful_shutdown=5,
         **options,
     )

@@ -1,4 +1,4 @@
-"""The one shape of every error."""
+"""Gives every error response the same JSON form."""
 
 import json
 from collections.abc import Mapping
@@ -36,7 +36,7 @@ _CODES = {
     500: "internal",
     503: "unavailable",
 }
-# The first that matches. Any other MemdeskError is the server's trouble and not the caller's.
+# The first match applies. Any other MemdeskError is the server's fault and not the caller's.
 _KINDS: tuple[tuple[type[MemdeskError], int, str], ...] = (
     (InvalidInputError, 422, "invalid_input"),
     (NotFoundError, 404, "not_found"),
@@ -64,7 +64,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 def failure(status: int, message: str, code: str = "", headers: Mapping[str, str] | None = None) -> Response:
     if status == 503:
         headers = {"Retry-After": "1"}
-    # Escaped, since a message may name a key that holds half a surrogate pair.
+    # The JSON is escaped to ASCII, since the message may quote a key that has an unpaired surrogate.
     body = json.dumps({"error": {"code": code or _CODES.get(status, "error"), "message": message}})
     return Response(body, status, headers, "application/json")
 
@@ -109,7 +109,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(ClientDisconnect)
     async def gone(_: Request, error: ClientDisconnect) -> Response:
-        return failure(400, "The body did not arrive whole.")  # Nobody reads this, but no bug is logged.
+        return failure(400, "The body did not arrive whole.")  # Otherwise it is logged as a bug.
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, error: Exception) -> Response:

@@ -1,4 +1,4 @@
-"""A forget's dry runs with equal writes counted, since a row may have too many copies to fetch by id."""
+"""Previews a forget. Equal writes are counted, since a row may have too many copies to fetch by id."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The route by which a client marks a query's words in what it found."""
+"""The route that finds a query's words in texts, so that a client can highlight them."""
 
 from typing import Annotated
 

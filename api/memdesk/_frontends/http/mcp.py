@@ -14,19 +14,21 @@ from memdesk._frontends.mcp.server import assemble
 
 
 class McpEndpoint:
-    """Nothing is kept from one request to the next, so each is judged by its own token alone.
+    """Serves MCP statelessly, so each request is authorised by its own token alone.
 
-    The SDK's check of the Host header is left off. It guards servers that trust whoever can reach them,
-    and would refuse every name but localhost. A page that rebinds a name to this address has no token.
+    The SDK's check of the Host header is left off. That check is for servers that trust anyone who can reach
+    them, and it would refuse every name but localhost. A page that uses DNS rebinding to reach this server
+    still has no token.
     """
 
     def __init__(self, memory: Memory) -> None:
         server = assemble(memory, _grant)
-        server.streamable_http_app()  # Until then it has no session manager.
+        server.streamable_http_app()  # This call creates the session manager.
         self._server = server.session_manager.app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # A manager for each request needs no lifespan, which an app does not get when mounted in another.
+        # Each request gets its own manager. A shared one would need a lifespan, which an app does not get
+        # when it is mounted in another.
         manager = StreamableHTTPSessionManager(
             self._server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES // 2
         )

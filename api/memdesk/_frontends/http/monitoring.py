@@ -48,7 +48,7 @@ class _Figures(Collector):
         self._memory = memory
 
     def collect(self) -> Iterator[Metric]:
-        # The spool matters most while Redis is away, so the scrape goes on without it.
+        # The spool matters most while Redis is down, so the scrape must succeed without Redis.
         yield GaugeMetricFamily(
             "memdesk_spool_depth", "Writes in this machine's spool.", self._memory.spooled()
         )
@@ -106,7 +106,7 @@ async def readiness(memory: Mem) -> dict[str, str] | Response:
         with fail_after(memory.settings.timeout_seconds):  # It covers the wait for a thread too.
             await READINESS.run(memory.ping)
     except (MemdeskError, TimeoutError):
-        return failure(503, "The store does not answer.")  # Anyone may ask, so its address is not given.
+        return failure(503, "The store does not answer.")  # No token is needed, so the address is hidden.
     return {"status": "ok"}
 
 

@@ -20,7 +20,7 @@ OWNER = Grant(id="owner", name="owner")
 
 _GUARDED = ("/v1", "/mcp", "/metrics")
 _TOO_LARGE = f"The body is over the limit of {MAX_BODY_BYTES:,} bytes."
-# Parsed, an empty list or object takes up to 50 times its size.
+# Lists and objects are limited in number, because an empty one takes up to 50 times its size once parsed.
 _MAX_CONTAINERS = 1_000_000
 _TOO_MANY = f"body: is over the limit of {_MAX_CONTAINERS:,} lists and objects"
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -31,7 +31,11 @@ _DOCS_POLICY = f"{_POLICY} 'unsafe-inline' data: blob:"  # Swagger UI's page is 
 
 
 class RequestChecks:
-    """The token travels only in a header, never a cookie, so another site's page has nothing to ride on."""
+    """ASGI middleware that checks the token and the body's size, and adds the security headers.
+
+    The token is accepted only in a header and never in a cookie, so a page on another site cannot make
+    authenticated requests.
+    """
 
     def __init__(self, app: ASGIApp, owner_token: str, tokens: Tokens, timeout: float | None = None) -> None:
         self._app, self._owner, self._tokens = app, owner_token.encode(), tokens
@@ -73,7 +77,7 @@ class RequestChecks:
         try:
             grant = await self._grant(secret.strip()) if scheme.lower() == "bearer" else None
         except (MemdeskError, TimeoutError):
-            # The caller is still a stranger, and the error may hold the store's address.
+            # The error is not quoted, since it may name the store's address and the caller is not yet known.
             return failure(503, "The token cannot be checked while the store does not answer.")
         if grant is None:
             return failure(
@@ -84,7 +88,7 @@ class RequestChecks:
         try:
             unquote_to_bytes(scope["raw_path"] + b"?" + scope["query_string"]).decode()
         except UnicodeDecodeError:
-            # Decoded leniently, two scopes in GBK would become the same row of replacement characters.
+            # Lenient decoding could turn two different scopes in GBK into the same replacement characters.
             return failure(400, "The address must be percent-encoded UTF-8.")
         scope["query_string"] = quote(scope["query_string"], safe="%&=+").encode()
         scope["state"] = {**scope.get("state", {}), "grant": grant}
@@ -96,7 +100,7 @@ class RequestChecks:
         if compare_digest(secret.encode(), self._owner):
             return OWNER
         if not secret.startswith(PREFIX):
-            return None  # It is no token of ours, so it need not wait behind those that are looked up.
+            return None  # It cannot be a stored token, so it need not queue for a look-up.
         with fail_after(self._timeout):
             return await TOKEN_CHECKS.run(self._tokens.grant_for, secret)
 

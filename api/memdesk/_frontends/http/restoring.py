@@ -9,7 +9,7 @@ from memdesk import InvalidInputError
 from memdesk._frontends.http.bodies import Json
 from memdesk._frontends.http.errors import TOO_DEEP
 
-# That is more than the largest body has room for, unless most are not records of an export.
+# The largest allowed body cannot hold this many real export records, so only a bad body reaches the limit.
 MAX_RECORDS = 700_000
 
 

@@ -1,4 +1,4 @@
-"""A desk's pages grow with its budget, so one that is too long for a reply is given as several."""
+"""Splits a desk's pages, which grow with its budget, into parts that each fit in one reply."""
 
 from itertools import pairwise
 
@@ -8,8 +8,11 @@ from memdesk._frontends.mcp.fitting import part_ends
 
 
 def recall(desk: Desk, ref: str, page: int) -> Recalled:
-    """Each of the desk's pages goes back on it when its first part is read."""
-    # Recalling the first page is what fixes where the desk's pages end.
+    """Return part number `page` of an item.
+
+    Reading the first part of one of the desk's pages puts that whole page back on the desk.
+    """
+    # The desk decides where its pages end when the first page is recalled, so that must happen first.
     if page == 1 or not text_and_page_ends(desk, ref)[1]:
         desk.recall(ref)
     text, page_ends = text_and_page_ends(desk, ref)

@@ -9,10 +9,10 @@ _TEXTS_SHOWN, _CHARS_SHOWN = 50, 500
 
 
 def describe(memory: Memory, result: Forgotten, scope: str, offset: int) -> Erasure:
-    """It has the same stretch of `erased` and of `kept`, and the texts of the memories in that stretch."""
+    """Build the reply from `offset` on: the same range of `erased` and of `kept`, with their texts."""
     erased, kept = result.erased[offset:], result.kept[offset:]
     longest = max(len(erased), len(kept))
-    # The ids are measured twice over, which keeps half of the room for the texts.
+    # The ids are counted twice, so that they take at most half of the room and leave the rest for the texts.
     count = fitting.most_that_fit(longest, lambda some: 2 * [erased[:some], kept[:some]])
     erased, kept = erased[:count], kept[:count]
     rows = distinct_rows(memory, [*(erased if result.dry_run else ()), *kept], scope)[:_TEXTS_SHOWN]

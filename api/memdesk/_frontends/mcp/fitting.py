@@ -1,4 +1,4 @@
-"""Keeps a reply within its size. Pure."""
+"""Keeps a reply within its size limit. It does no I/O."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence, Set
@@ -19,16 +19,19 @@ Item = TypeVar("Item", bound=Cuttable)
 # that Claude Code takes.
 REPLY_TOKENS, _CHARS_A_TOKEN = 10_000, 3
 ERROR_TOKENS = 1_000
-# What a reply's long part may take. The rest is for its counts, cursor and punctuation.
+# The tokens that a reply's content may take. The rest is for its counts, cursor and punctuation.
 ROOM = REPLY_TOKENS - 300
-# An item is cut no further than this. Items are left for the next page instead.
+# An item, and the content within it, are not cut below these sizes. Items go to the next page instead.
 _LEAST_ITEM, _LEAST_CONTENT = 500, 200
 _CUT_NAMES = 40
 _SCANNED_CHARS = 20_000
 
 
 def size(value: object) -> int:
-    """The tokens of its JSON, with at least one for three characters. Past a reply's size it is not exact."""
+    """The tokens in the value's JSON, counting at least one for every three characters.
+
+    For a value larger than a reply, the result is only a lower bound.
+    """
     text = to_json(value).decode()
     least = -(-len(text) // _CHARS_A_TOKEN)
     return least if least > REPLY_TOKENS else max(least, estimate_tokens(text))
@@ -36,13 +39,13 @@ def size(value: object) -> int:
 
 def leading(items: Sequence[Any], room: int) -> list[Any]:
     """As many of the first items as fit."""
-    # Each takes a token at least, and one more for its comma.
+    # Every item takes at least one token, so at most `room` are measured. The 1 is for its comma.
     totals = list(accumulate(size(item) + 1 for item in items[:room]))
     return list(items[: bisect_right(totals, room)])
 
 
 def fitted(item: Item) -> Item:
-    """For an item that has a reply to itself."""
+    """Cut an item to fit a reply that holds only that item."""
     return _preview(item, ROOM, frozenset())
 
 
@@ -60,7 +63,10 @@ def previews(items: Sequence[Item], query: str = "") -> list[Item]:
 
 
 def shortened(text: str, tokens: int, wanted: Set[str] = frozenset()) -> str:
-    """The text or, with a mark, a stretch of it: around the `wanted` terms, or else from its start."""
+    """The text if it fits, or else a part of it that is marked as cut.
+
+    The part is taken from around the `wanted` terms if possible, and otherwise from the start.
+    """
     if size(text) <= tokens:
         return text
     if wanted and size(found := _excerpt(text, wanted, tokens - 5)) <= tokens and found:
@@ -86,7 +92,11 @@ def most_that_fit(count: int, reply: Callable[[int], object]) -> int:
 
 
 def _excerpt(text: str, wanted: Set[str], tokens: int) -> str:
-    """Weighing every sentence of a very long text takes seconds, so there the rarest wanted term decides."""
+    """An excerpt of the text around the wanted terms.
+
+    Scoring every sentence of a very long text takes seconds, so such a text is first narrowed to the area
+    around its rarest wanted term.
+    """
     if len(text) > _SCANNED_CHARS:
         lowered, reach = text.lower(), 2 * _CHARS_A_TOKEN * tokens
         rarest = min((term for term in sorted(wanted) if term in lowered), key=lowered.count, default="")
@@ -96,7 +106,7 @@ def _excerpt(text: str, wanted: Set[str], tokens: int) -> str:
 
 
 def _share(sizes: Sequence[int], room: int) -> int:
-    """The most that any one may take, if the smaller ones stay whole and the others share what is left."""
+    """The size to cut items to, so that smaller ones stay whole and the others share what is left."""
     for position, each in enumerate(sorted(sizes)):
         if each > (share := room // (len(sizes) - position)):
             return share
@@ -115,7 +125,11 @@ def _preview(item: Item, tokens: int, wanted: Set[str]) -> Item:
 
 
 def _part(value: str | list[str] | dict[str, Any], tokens: int, wanted: Set[str]) -> object:
-    """Ids, tags and entries of metadata are whole or absent, as a part of one would pass for another."""
+    """Cut one field to `tokens`.
+
+    An id, a tag or an entry of metadata is kept whole or left out, since a cut one could be mistaken for a
+    different one.
+    """
     if isinstance(value, str):
         return shortened(value, tokens, wanted)
     if isinstance(value, list):

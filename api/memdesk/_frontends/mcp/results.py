@@ -9,7 +9,7 @@ from memdesk import Added, DeskHit, Forgotten, Receipt, Row
 from memdesk_store.models import Kind, Role
 from memdesk_store.records import to_json
 
-# The SDK reads a message of 200 levels at most, and five of them lead to a memory's metadata.
+# The SDK reads a message of at most 200 levels, and a memory's metadata starts five levels down.
 _METADATA_DEPTH = 195
 
 SimilarTags = Annotated[

@@ -38,14 +38,15 @@ class _Server(MCPServer[Any]):
         try:
             return await self._call(name, arguments, context)
         except ToolError as error:
-            # An error may repeat what was sent, or list a fault in each of thousands of messages.
+            # An error can be long: it may repeat what was sent, or list a fault in thousands of messages.
             error.args = (shortened(str(error), ERROR_TOKENS),)
             raise
 
     async def _call(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None
     ) -> CallToolResult | InputRequiredResult:
-        # The SDK drops unknown arguments, so `user_id` for `scope` would file a memory under someone else.
+        # The SDK silently drops unknown arguments, so passing `user_id` in place of `scope` would store a
+        # memory in the wrong scope.
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
             if tool.name == name and (unknown := [each for each in arguments if each not in known]):
@@ -68,7 +69,7 @@ def create_server(memory: Memory, scope: str | None = None) -> MCPServer[Any]:
 
 
 def assemble(memory: Memory, grant_of: Callable[[Context[Any, Any]], Grant]) -> MCPServer[Any]:
-    """`grant_of` is asked at every call what its caller may do."""
+    """Build the server with its tools. `grant_of` is called at each tool call to get the caller's rights."""
     # With no subscriptions there is no stream that could stay open after its token is revoked.
     server = _Server(
         "memdesk",

@@ -174,7 +174,7 @@ class Tools:
         self,
         context: Context[Any, Any],
         id: MemoryId,
-        # The SDK would parse a text that looks like JSON, if this could be anything but a string.
+        # The type must be plain `str`. With any other, the SDK would parse a text that looks like JSON.
         text: Annotated[str, Field(description="The whole fact as it is now. Leave it out to keep it.")] = "",
         tags: Annotated[list[str] | None, Field(description="All its new tags. [] removes them.")] = None,
         importance: Annotated[float | None, Field(ge=0, le=1)] = None,
@@ -274,7 +274,7 @@ class Tools:
             shown = fitting.previews([Found.of(row) for row in page.items])
             if len(shown) == len(page.items):
                 break
-            limit = len(shown)  # Only a shorter page has the cursor that follows the last one shown.
+            limit = len(shown)  # Fetch again, so that the cursor follows the last row shown.
         missed = tags and not shown
         newest = self._memory.page(scope, limit=_ROWS_FOR_TAGS, newest_first=True).items if missed else []
         return Listing(memories=shown, next_cursor=page.next_cursor, similar_tags=_similar_tags(tags, newest))
@@ -378,7 +378,7 @@ class Tools:
         return named
 
     def _scopes(self, context: Context[Any, Any], named: str | list[str] | None) -> list[str]:
-        """The scopes to read. One that is out of reach refuses the whole call."""
+        """The scopes to read. If the caller may not read one of them, the whole call is refused."""
         names = check_scopes(named) if isinstance(named, list) else [named]
         return [self._scope(context, name, write=False) for name in names]
 
@@ -395,7 +395,10 @@ class Tools:
 
 
 def _similar_tags(asked: list[str] | None, rows: Iterable[Row]) -> list[str]:
-    """Tags are exact, as they also decide what is erased. A model often guesses their case."""
+    """The tags of `rows` that differ from the ones asked for only in case.
+
+    Tags must match exactly, since they also decide what is erased, but a model often guesses their case.
+    """
     folded = {tag.casefold() for tag in asked or ()}
     found = {tag for row in rows for tag in row.tags if tag.casefold() in folded}
     return fitting.leading(sorted(found.difference(asked or ())), _SIMILAR_TAG_TOKENS)

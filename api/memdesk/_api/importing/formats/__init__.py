@@ -1,4 +1,4 @@
-"""The formats, a module each, and the choice among them."""
+"""Has one module for each import format, and chooses the one that reads a file."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -30,10 +30,10 @@ class Module(Protocol):
         """Whether the file's name and first lines or values say that it is in this format."""
 
     def read(self, file: File, warn: Warn) -> Iterator[Item]:
-        """All that the file holds, from its start. What is no memory is given as a `LeftOut`."""
+        """Yield all that the file holds, from its start. Anything that is not a memory is a `LeftOut`."""
 
 
-# In each table the first that recognises a file reads it, and the last recognises any.
+# The first module of a table that recognises a file reads it. The last one recognises every file.
 _JSON: dict[Format, Module] = {
     "chatgpt": chatgpt,
     "claude": claude,
@@ -52,19 +52,22 @@ _MODULES: dict[Format, Module] = {**_JSON, **_OTHERS, "jsonl": records, "tsv": t
 
 
 class Reader(NamedTuple):
-    """`items` reads the file from its start each time that it is called. `member` is as in `File`."""
+    """A file and its format.
+
+    `items` reads the file from its start each time that it is called. `member` is as in `File`.
+    """
 
     format: Format
     items: Callable[[Warn], Iterator[Item]]
     member: str = ""
 
     def readers(self, warn: Warn) -> Iterator["Reader"]:
-        """A file alone is read as a folder of one."""
+        """Yield this reader, so that a single file can be used wherever a `Folder` can."""
         yield self
 
 
 def choose_reader(source: Source, options: Options, member: str = "") -> Reader:
-    """The content decides. The file's name only settles what the content leaves open."""
+    """Choose a file's format by its content. Its name counts only where the content is ambiguous."""
     file = File(source, options, member)
     format = _format_of(file)
     return Reader(format, partial(_MODULES[format].read, file), member)
@@ -75,7 +78,7 @@ def _format_of(file: File) -> Format:
     if not file.head:
         return "markdown" if markdown.recognises(file) else "text"
     if wanted in ("json", "jsonl") and export.recognises(file):
-        return "memdesk"  # An export is JSON Lines too, but gating it would make its superseded rows active.
+        return "memdesk"  # Read as plain JSON Lines, an export's superseded rows would become active.
     if wanted:
         return wanted
     layout = None if markdown.recognises(file) else file.layout

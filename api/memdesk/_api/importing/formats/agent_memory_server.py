@@ -7,7 +7,7 @@ from memdesk._api.importing.file import File
 from memdesk._api.importing.options import Item, Warn
 
 _FIELDS = {"text", "memory_type", "namespace"}
-# These describe one search, or the server's own workings, and not the memory.
+# These fields describe one search or the server's internals, and not the memory.
 _WORKINGS = {
     "memory_hash", "dist", "score", "score_type", "discrete_memory_extracted", "persisted_at",
     "extraction_strategy", "extraction_strategy_config",

@@ -1,4 +1,7 @@
-"""ChatGPT's data export. A conversation is a tree, of which its user sees the branch to `current_node`."""
+"""ChatGPT's data export.
+
+A conversation is a tree of messages, and the user sees only the branch that ends at `current_node`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +13,7 @@ from memdesk._api.importing.file import File
 from memdesk._api.importing.options import Item, LeftOut, Warn
 from memdesk_store.errors import InvalidInputError
 
-# Characters of a private use area enclose what the page shows as a citation, a link or a name.
+# ChatGPT wraps citations, links and names in Unicode private use characters, which its page renders.
 _WIDGET = re.compile(
     " ?\ue200(\\w+)\ue202([^\ue200\ue201]*)\ue201| ?【[\\d:]+†[^【】]*】|[\ue203\ue204\ue206]"
 )
@@ -74,7 +77,7 @@ def _message(chat: Chat, message: dict[str, Any], told: set[str]) -> Iterator[ob
     author, content = str(object_at(message, "author").get("role")), object_at(message, "content")
     metadata, kind = object_at(message, "metadata"), str(content.get("content_type", "text"))
     if instructions := object_at(metadata, "user_context_message_data"):
-        # Every conversation repeats the user's custom instructions.
+        # Every conversation repeats the user's custom instructions, so each text is imported only once.
         for key, label in _INSTRUCTIONS.items():
             if isinstance(text := instructions.get(key), str) and text not in told:
                 told.add(text)
@@ -93,7 +96,7 @@ def _message(chat: Chat, message: dict[str, Any], told: set[str]) -> Iterator[ob
             parts = [_WIDGET.sub(_shown, part) if isinstance(part, str) else part for part in parts]
         if isinstance(
             files := metadata.get("attachments"), list
-        ):  # An image is both a part and one of these.
+        ):  # An image is listed both as a part and as an attachment, and is counted once.
             parts.append(LeftOut(chats.ATTACHED, max(0, len(files) - parts.count(LeftOut(chats.ATTACHED)))))
         yield from chat.say(chats.SPEAKING[author], parts, message.get("create_time"), message.get("id"))
 

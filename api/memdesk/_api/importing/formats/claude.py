@@ -40,7 +40,8 @@ def _conversation(conversation: dict[str, Any]) -> Iterator[object]:
         if not (role := chats.SPEAKING.get(str(message.get("sender")))):
             yield LeftOut(chats.SYSTEM)
             continue
-        # `text` repeats the parts of `content`, with the thinking and a notice in place of each tool call.
+        # `content` is preferred to `text`, which repeats it but mixes in the thinking and a notice for each
+        # tool call.
         parts = list(chats.parts_of(message.get("content")))
         if not chats.joined(parts)[0] and (role == "user" or all(isinstance(part, str) for part in parts)):
             parts += chats.parts_of(message.get("text"))

@@ -63,7 +63,7 @@ def _entry(entry: dict[str, Any], file_name: str) -> Iterator[object]:
 
 
 def _reason(part: object) -> object:
-    """What the user types on rejecting a tool call is logged only in that call's result."""
+    """Replace a rejected tool call's result with the user's reason, which is logged only there."""
     text = part.get("content") if isinstance(part, dict) and part.get("is_error") else None
     found = _REJECTION(text) if isinstance(text, str) else None
     return found[1] if found else part

@@ -1,4 +1,7 @@
-"""A session log of Codex. Early ones have the items bare, and later ones each as the `payload` of a line."""
+"""A session log of Codex.
+
+In early logs each line is an item. In later ones the item is in the line's `payload`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -43,7 +46,7 @@ class _Log:
         elif "subagent" in object_at(self._header, "source"):
             yield LeftOut(chats.SIDE_CHAINS)
         elif item.get("type") != "message":
-            # The events, which repeat each message for the screen, end here too.
+            # This also leaves out the events, which repeat each message for display.
             yield chats.left_out_as(str(item.get("type")), chats.LOG)
         elif role := chats.SPEAKING.get(str(item.get("role"))):
             parts = chats.parts_of(item.get("content"))
@@ -54,7 +57,8 @@ class _Log:
             yield LeftOut(chats.SYSTEM)
 
     def _begin(self, header: dict[str, Any]) -> None:
-        # A fork's log goes on with a copy of its parent's, header and all.
+        # A forked session's log contains a copy of its parent's log. The parent's header in that copy must
+        # not replace the fork's own.
         if header.get("id") and header["id"] != self._header.get("forked_from_id"):
             self._header = header
             self._chat = Chat("codex", header["id"], header.get("timestamp"), project=header.get("cwd"))

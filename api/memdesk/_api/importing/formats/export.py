@@ -1,4 +1,4 @@
-"""memdesk's own export, which is restored and not gated."""
+"""memdesk's own export, which is restored as it was and does not go through the gate."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,8 @@ _PIECES = [("row", True), ("audit", False)]
 
 
 def recognises(file: File) -> bool:
-    # A piece of an export that lost its header must not pass for new memories: some are superseded.
+    # Part of an export is recognised even without its header. Otherwise its rows would be imported as new
+    # memories, including the superseded ones.
     return any(
         HEADER in record or ("scope" in record and (record.get("type"), "status" in record) in _PIECES)
         for record in file.first_records

@@ -63,7 +63,10 @@ def _contents(saved: dict[str, Any]) -> Iterator[object]:
 
 
 def _block(block: dict[str, Any], agent: str) -> Iterator[object]:
-    """Two agents' `human` blocks may describe two people, so an item has its agent's name."""
+    """Yield the items of a memory block, each prefixed with its agent's name and the block's label.
+
+    The name is needed because the `human` blocks of two agents may describe different people.
+    """
     label, text = str(block.get("label") or ""), block.get("value") or ""
     if not isinstance(text, str):
         yield InvalidInputError("The value of a memory block is not a text.")
@@ -82,7 +85,8 @@ def _message(chat: Chat, message: dict[str, Any]) -> Iterator[object]:
         yield from chat.say("user", chats.as_typed(map(_unpacked, parts)), time)
     elif author == "assistant":
         if calls := [object_at(call, "function") for call in objects_at(message, "tool_calls")]:
-            # Beside a call, the content is the agent's inner monologue. It speaks through `send_message`.
+            # In a message with tool calls, the content is the agent's thinking. What the agent says to the
+            # user is the argument of a `send_message` call.
             parts = [LeftOut(chats.THINKING)] * bool(parts)
             for call in calls:
                 sent = _object_in(call.get("arguments")).get("message")
@@ -101,7 +105,7 @@ def _unpacked(part: str | LeftOut) -> str | LeftOut:
 
 
 def _in_utc(time: object) -> object:
-    """An early file leaves out the zone."""
+    """Mark a time as UTC if it names no zone, as in early agent files."""
     return f"{time}Z" if isinstance(time, str) and time[11:] and not set(time[11:]) & set("Z+-") else time
 
 

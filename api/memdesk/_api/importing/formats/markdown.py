@@ -45,7 +45,10 @@ def has_markup(file: File) -> bool:
 
 
 def subject_of(file: File) -> tuple[str, ...]:
-    """What its name says that a file is about: people/ruth.md and people/tariq.md may hold equal lines."""
+    """What a file is about, taken from its path, to put in front of each of its items.
+
+    Without it, equal lines in people/ruth.md and people/tariq.md would be merged.
+    """
     path = _path(file)
     return *path.parts[:-1], *[path.stem] * (bool(path.suffix) and not _COMMON_NAME(path.stem))
 
@@ -56,7 +59,10 @@ def _path(file: File) -> PurePath:
 
 
 def _is_table_of_owners(file: File) -> bool:
-    """A file that is one table of texts and their owners is a set of records, and each has its scope."""
+    """Whether the file is just one table with a text column and an owner column.
+
+    Such a file is read as records and not as notes, so that each owner gets a scope.
+    """
     header = table.find_header(file.head, file.options)
     if not header or not header.sure or header.titles > 1 or "user" not in names.roles(header.keys):
         return False

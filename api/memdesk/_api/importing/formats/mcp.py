@@ -71,13 +71,13 @@ def _observations(entity: dict[str, Any]) -> Iterator[object]:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """Some forks write {"type": "entity", "data": {...}}."""
+    """Unwrap a record of the form {"type": "entity", "data": {...}}, which some forks write."""
     inner = record.get("data")
     return inner if isinstance(inner, dict) and record.get("type") in ("entity", "relation") else record
 
 
 def _scaled(record: dict[str, Any]) -> dict[str, Any]:
-    """Each fork has a scale of importance of its own, so one that is not from 0 to 1 is kept as metadata."""
+    """Move an importance that is not from 0 to 1 to the metadata, since each fork has its own scale."""
     given = record.get("importance")
     if given is None or (isinstance(given, int | float) and 0 <= given <= 1):
         return record

@@ -24,7 +24,8 @@ def read(file: File, warn: Warn) -> Iterator[Item]:
     for place, value in file.records(warn):
         if isinstance(value, dict) and {"source", "relationship"} <= value.keys():
             target = value.get("target", value.get("destination"))
-            # A relation of the graph names no owner, but get_all gives only those of the user asked for.
+            # A graph relation names no owner. get_all returns only the relations of the user that was asked
+            # for, so if the memories have one user, the relation is that user's.
             owner = {"user_id": next(iter(users))} if len(users) == 1 else {}
             value = relation(value["source"], value["relationship"], target, owner)
         elif isinstance(value, dict):

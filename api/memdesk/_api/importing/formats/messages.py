@@ -28,7 +28,7 @@ _WORKINGS = {
     "response_metadata",
     "usage_metadata",
 }
-# A message has none of these, so a record with one is a memory that only says who spoke.
+# Messages never have these fields. A record with one of them is a memory, even if it also has a role.
 _OF_MEMORIES = {"importance", "ttl", "dedupe"}
 _SAMPLE = 20
 _OPENING = 2
@@ -44,7 +44,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, warn: Warn) -> Iterator[Item]:
-    """Each object with a list of messages is a conversation, and so are the messages that stand bare."""
+    """Read each list of messages as one conversation. Messages that are in no list form one more."""
     openings: Counter[str] = Counter()
     pages = Pages()
     values = file.values(warn)
@@ -68,7 +68,11 @@ def read(file: File, warn: Warn) -> Iterator[Item]:
 def _conversation(
     found: Iterable[Item], outer: dict[str, Any], file: File, openings: Counter[str]
 ) -> Iterator[Item]:
-    """One that has no name is named after its file and its first messages, which a later copy has too."""
+    """Yield the items of one conversation, and give each turn a session and a key.
+
+    A conversation with no name is named after its file and its first messages, so it gets the same name in a
+    later export.
+    """
     roles = names.roles(tuple(outer), None, file.options.owner_column)
     kept = {
         "title",
@@ -95,7 +99,8 @@ def _conversation(
     asked_by: dict[str, dict[str, Any]] = {}
     for place, turn in chain(opening, items):
         if isinstance(turn, Turn):
-            # With no time of its own, only what came before it tells an "OK" from every other.
+            # If a message has no exact time, its key is a hash of the messages before it. Nothing else tells
+            # one "OK" from another.
             key = before.get(turn.session) or turn.session or (start if id is None else f"{id!r}")
             before[turn.session] = chats.digest(key, turn.role, turn.fields["text"].strip())
             # A reply that names no owner belongs to whoever it answers.
@@ -108,7 +113,11 @@ def _conversation(
 
 
 def _read(value: object, shared: dict[str, Any], file: File) -> Iterator[object]:
-    """A turn's session is empty if the message names none, and so is its key if it has no exact time."""
+    """Yield one message as a `Turn`, with a `LeftOut` for whatever else it holds.
+
+    The turn's session is empty if the message names none, and its key is empty if it has no exact time.
+    `_conversation` fills in both.
+    """
     if not isinstance(value, dict) or not _is_message(message := _flat(value)):
         advice = "It is no message of a user, assistant, system or tool. To read records, use --format json."
         yield value if isinstance(value, Exception) else InvalidInputError(advice)
@@ -154,7 +163,7 @@ def _list_in(value: dict[str, Any]) -> list[Any] | Array | None:
 
 
 def _flat(message: dict[str, Any]) -> dict[str, Any]:
-    """LangChain's `messages_to_dict` has all but the type under `data`."""
+    """Unwrap a message from LangChain's `messages_to_dict`, which has all but its type under `data`."""
     inner = object_at(message, "data")
     return inner | {"type": message.get("type")} if inner and "role" not in message else message
 

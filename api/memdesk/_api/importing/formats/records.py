@@ -1,4 +1,4 @@
-"""JSON and JSON Lines of no known product: strings, or objects whose fields have telling names."""
+"""JSON and JSON Lines from no known product: strings, or objects with field names that `names` knows."""
 
 from collections.abc import Iterator
 

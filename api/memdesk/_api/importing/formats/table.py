@@ -16,18 +16,23 @@ from memdesk_store.errors import InvalidInputError
 SUFFIXES = (".csv", ".tsv")
 
 _SEPARATORS = ",;\t|"
-# A table of one column has no separator, so a comma in it is text. No readable line holds this one.
+# A table of one column has no separator, so a comma in it is text. NUL serves as its separator, because a
+# file that contains NUL is refused.
 _NO_SEPARATOR = "\0"
 _SEP_LINE = re.compile(r'"?sep=([^"])"?\W*', re.IGNORECASE).fullmatch
 _LABEL = re.compile(r"(?!\d)[\w#.-]{1,30}(?: [\w#.()-]{1,20}){0,2}").fullmatch
-# Under the header of a table in Markdown, or as a database prints it.
+# The line of dashes under a table's header, in Markdown or in a database's output.
 _RULE = re.compile(r"(?=.*-)[-:+| ]+").fullmatch
 _HEADER_WITHIN = 30
 _SAMPLE = 10
 
 
 class Header(NamedTuple):
-    """`line` is 0 in a table that has none. `sure` means that no prose would look like it."""
+    """A table's header.
+
+    `line` is 0 if the table has no header. `titles` counts the rows above it. `sure` means that the line
+    could not be ordinary prose.
+    """
 
     line: int
     separator: str
@@ -46,7 +51,10 @@ class _Row(NamedTuple):
 
 
 def recognises(file: File) -> bool:
-    """What is clearly a table is one even if it has no column for the text, and `read` then asks for it."""
+    """Whether the file is a table.
+
+    A clear table counts even if no column is named as the text. `read` then asks the user to name one.
+    """
     options = file.options
     if options.column or options.owner_column or file.source.suffix in SUFFIXES:
         return True
@@ -74,7 +82,10 @@ def _is_one_column(header: Header, source: Source) -> bool:
 
 
 def find_header(head: Sequence[tuple[int, str]], options: Options) -> Header | None:
-    """The likeliest row to name a text column, among a file's first lines that are not blank."""
+    """Find the row most likely to be the header. It must name a text column.
+
+    `head` has the file's first lines that are not blank.
+    """
     candidates = []
     separators = "\t" + _NO_SEPARATOR if options.format == "tsv" else _separators(head)
     for separator in separators:
@@ -112,7 +123,7 @@ def _unnamed_columns(head: Sequence[tuple[int, str]]) -> list[str]:
         start = next((at for at, row in enumerate(rows[:3]) if row.filled > 1), len(rows))
         first = rows[start:][:_SAMPLE]
         if len(first) < 2 + start or f"{separator} " in dict(head)[first[0].line]:
-            continue  # too little to tell, or spaced as prose is
+            continue  # There are too few rows to tell, or a space follows the separator as in prose.
         if len({len(row.cells) for row in first}) == 1 and _labels(first[0]):
             return first[0].cells
     return []
@@ -124,7 +135,7 @@ def _read_table(source: Source, header: Header, options: Options, warn: Warn) ->
     keys = header.keys
     roles = names.roles(keys, options.column, options.owner_column)
     owners = [key for role in names.OWNERS if role != "session" for key in roles.get(role, ())]
-    # A row may leave off its last cells, but not its owner's: its fact would go to someone else.
+    # A row may omit its last cells, but not an owner's cell, or its fact would go to the wrong scope.
     needed = max((keys.index(key) + 1 for key in owners), default=0)
     text_key = roles.get("text", [""])[0]
     total = None
@@ -142,7 +153,7 @@ def _read_table(source: Source, header: Header, options: Options, warn: Warn) ->
             elif header.separator == "|" and len(cells) > len(keys) and any(c.endswith("\\") for c in cells):
                 value = InvalidInputError("A text that holds | must be in double quotes; \\| is not read.")
             elif cells[0][:1].lower() == keys[0][:1] and _keys(cells) == keys:
-                continue  # the header of another file that was joined on
+                continue  # The header is repeated where two files were joined.
         if total:
             yield total
         item, total = Item(Place(line), value), None
@@ -160,7 +171,10 @@ def _is_total(fields: dict[str, str], text_key: str) -> bool:
 
 
 def _rows(source: Source, header: Header) -> Iterator[tuple[int, list[str] | InvalidInputError, bool]]:
-    """Each row that is not empty, and whether it may be a piece of a broken one."""
+    """Yield each row that is not empty as its line, its cells or an error, and a flag.
+
+    The flag is true if bad quoting means that the row may be a fragment of another.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_CHARS + 2))
     feed = _Feed(source, header.line)
     doubtful_until = 0
@@ -175,7 +189,7 @@ def _rows(source: Source, header: Header) -> Iterator[tuple[int, list[str] | Inv
                     yield line, cells, line <= doubtful_until
             return
         except csv.Error:
-            # A quote that is never closed swallows the rows after it, so they are read again.
+            # An unclosed quote makes the reader consume the following rows too, so they are read again.
             (line, text), *swallowed = feed.take()
             feed.put_back(swallowed)
             if header.separator in ("\t", _NO_SEPARATOR) and not swallowed and text.count('"') % 2 == 0:
@@ -237,12 +251,15 @@ def _sample(head: Sequence[tuple[int, str]], separator: str) -> list[_Row]:
             rows.append(_Row(lines[start][0], [cell.strip() for cell in cells]))
             start = reader.line_num
     except csv.Error:
-        pass  # A cell this long is no header, and the rows before it will do.
+        pass  # The cell is too long for a header, so the rows before it are enough.
     return [row for row in rows if row.filled]
 
 
 def _is_data(rows: list[_Row], at: int, head: Sequence[tuple[int, str]]) -> bool:
-    """Whether a row with one known name merely holds that word, as a title or the value `note` may."""
+    """Whether a row with just one known column name is not the header.
+
+    A title, or a data cell such as `note`, may happen to equal a column name.
+    """
     row = rows[at]
     if row.filled == 1:
         return at > 3 or bool(_unnamed_columns([pair for pair in head if pair[0] > row.line]))
@@ -263,7 +280,7 @@ def _steady_width(rows: list[_Row]) -> tuple[bool, int]:
 
 
 def _keys(cells: Sequence[str]) -> tuple[str, ...]:
-    """Names in one case and each different, since they become keys of the metadata."""
+    """Make the column names lower case and unique, since they become keys of the metadata."""
     keys: dict[str, None] = {}
     for position, cell in enumerate(cells, 1):
         key = "_".join(cell.lower().split()) or f"column_{position}"

@@ -19,7 +19,7 @@ def read(file: File, warn: Warn) -> Iterator[Item]:
         warn(
             "This looks like Markdown, but is read line by line. To keep its headings, use --format markdown."
         )
-    # In a folder, only its name says whom a file is about.
+    # In a folder, only a file's name says whom it is about, so the name goes in front of each line.
     subject = markdown.subject_of(file) if file.member else ()
     for number, line in file.source.lines(MAX_TEXT_BYTES):
         if line.strip():

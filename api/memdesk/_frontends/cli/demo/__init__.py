@@ -24,8 +24,8 @@ def demo() -> None:
     """Watch conversations, the gate, a worker, a revert and a desk, in a store that is then thrown away."""
     server = install_server(Settings())
     with TemporaryDirectory(prefix="memdesk-demo-") as home:
-        # Both URLs are given, so that none from the environment leads to the user's own store.
-        # The budget is long, so that a busy machine changes no decision.
+        # Both URLs are set to None, so that the environment cannot point the demo at the user's own store.
+        # The gate's time budget is long, so that a busy machine changes no decision.
         settings = Settings(
             home=Path(home),
             url=None,

@@ -8,7 +8,7 @@ from memdesk._frontends.cli.output import say
 TITLE = "Conversations in, the current facts out"
 
 _SCOPE, _QUESTION = "kim", "Where does the user live?"
-# How many days ago each was held, what the user and the assistant said, and a note of it.
+# Each has its age in days, the user's message, the assistant's reply, and the fact that an agent would note.
 _CONVERSATIONS = (
     (240, "I live in Porto, near the river.", "A lovely place to live.", "User lives in Porto."),
     (20, "We moved, so I live in Lisbon now.", "Congratulations on the move!", "User lives in Lisbon."),

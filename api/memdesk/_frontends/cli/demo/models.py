@@ -17,7 +17,7 @@ def with_working_models(settings: Settings) -> Settings:
         note("Loading the models. One that is not on this machine yet is downloaded first:")
         for name in names:
             note(f"  {name}" + (f" ({_SIZES[name]}, from the Hugging Face Hub)" if name in _SIZES else ""))
-    # A model that fails logs why.
+    # A model that fails logs the cause itself, so it is not reported here.
     works = {
         "embedder": vectors and vectors.embed(["Ready?"]) is not None,
         "judge": judge and judge.compare([("Ready?", "All set?")]) is not None,

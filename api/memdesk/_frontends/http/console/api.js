@@ -25,7 +25,7 @@ export function queryString(values) {
 
 let slowCalls = 0;
 
-/** The response and its text. A long wait is announced, and one that is too long is ended. */
+/** Fetches the response and its text. A slow call shows a notice, and one that takes too long is aborted. */
 async function answerTo(address, options) {
   const timeout = new AbortController();
   let slow = false;
@@ -56,7 +56,7 @@ function problemIn(text) {
   try {
     return JSON.parse(text).error;
   } catch {
-    return null; // A proxy's own page.
+    return null; // It is not JSON, such as a proxy's error page.
   }
 }
 

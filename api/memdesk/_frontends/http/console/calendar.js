@@ -1,4 +1,4 @@
-// Days in the server's time zone, which are those that a block of context gives.
+// Days in the server's time zone, so that they match the dates in a block of context.
 
 const DAY_MS = 86_400_000;
 
@@ -20,7 +20,7 @@ export function endOfDay(timeZone, day) {
   const midnight = Date.parse(`${day}T00:00:00Z`);
   if (!/^[1-8]\d{3}-\d\d-\d\d$/.test(day) || Number.isNaN(midnight) || dayIn("UTC", midnight) !== day)
     return null;
-  // A zone's offset may change at midnight itself, so the day's end is searched for.
+  // A zone's offset may change at midnight itself, so the day's end is found by binary search.
   let [within, past] = [midnight - DAY_MS, midnight + 2 * DAY_MS];
   while (past - within > 1) {
     const middle = Math.floor((within + past) / 2);

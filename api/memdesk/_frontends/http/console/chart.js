@@ -3,7 +3,7 @@
 import { fill, h, svg } from "./dom.js";
 import { number, shortNumber, sum } from "./format.js";
 
-/** The least round number at or above `most` whose half is whole. */
+/** The smallest round number that is at least `most` and is even, for the top of the axis. */
 function ceiling(most) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
   return [1, 2, 3, 4, 6, 8, 10].map((step) => step * unit).find((top) => top >= most && top % 2 === 0);

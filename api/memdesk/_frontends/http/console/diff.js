@@ -13,7 +13,10 @@ export function diff(first, second) {
   return [runs(a, keptA), runs(b, keptB)];
 }
 
-/** Flags the tokens of a longest common subsequence. If that would take too long, only the shared ends. */
+/**
+ * Flags the tokens of a longest common subsequence. If that would take too long, it flags only the common
+ * prefix and suffix.
+ */
 function common(a, b) {
   const [keptA, keptB] = [a, b].map((tokens) => new Uint8Array(tokens.length));
   let [start, endA, endB] = [0, a.length, b.length];

@@ -1,8 +1,11 @@
-// When to look at the store again.
+// Decides when to poll the store for changes.
 
 const EVERY_MS = 15_000;
 
-/** Calls `look` now and then, and when the person or the network comes back, until `signal` aborts. */
+/**
+ * Calls `look` every EVERY_MS while the tab is visible, and when the tab becomes visible or the network
+ * returns. It stops when `signal` aborts.
+ */
 export function keepLooking(signal, look) {
   let looking = false;
   async function maybeLook() {

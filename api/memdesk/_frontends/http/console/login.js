@@ -17,7 +17,7 @@ export function login(onSignedIn, notice) {
     event.preventDefault();
     const token = field.value.trim();
     const wrong = "That token is wrong, or has been revoked.";
-    if (!/^[ -~]+$/.test(token)) return fill(problem, wrong); // No header could carry it.
+    if (!/^[ -~]+$/.test(token)) return fill(problem, wrong); // Not valid in a header.
     try {
       await request("GET", "me", { token });
     } catch (error) {

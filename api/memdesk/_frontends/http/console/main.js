@@ -3,8 +3,8 @@
 // A page is an async function from a context to elements. It is run again whenever the address or
 // the data changes, and the old page stays until the new one is ready.
 //
-// The store is looked at again every so often. A page that calls `stayLive` is then drawn again, unless it
-// is in use. Failing that, one that calls `watch` is asked whether it is out of date, and the person is told.
+// The store is polled. At each poll, a page that called `stayLive` is redrawn, unless it is in use.
+// Otherwise, if the page gave `watch` a test and that says it is out of date, a notice offers a refresh.
 
 import { request, scoped } from "./api.js";
 import { fill, h, icon } from "./dom.js";
@@ -175,7 +175,10 @@ function put({ page, scope }, { stats, content }) {
   });
 }
 
-/** A look that fails leaves the page as it is, says so, and is followed by another. */
+/**
+ * Polls the store and keeps the page current. If a poll fails, the page stays as it is with a notice, and
+ * polling goes on.
+ */
 function keepFresh(view, drawing, signal) {
   if (drawing.error) {
     const mayPass = drawing.error.status === 0 || drawing.error.status >= 500;
@@ -219,7 +222,7 @@ addEventListener("hashchange", () => {
   closeDialogs();
   show();
 });
-// The browser does nothing for a link to where it is already.
+// The browser ignores a link to the current address, so the page is redrawn here.
 addEventListener("click", (event) => {
   const href = event.target.closest?.("a[href^='#/']")?.href;
   const plain = !(event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey);

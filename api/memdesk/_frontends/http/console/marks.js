@@ -19,7 +19,7 @@ function runsOf(characters, spans) {
 export const unmarked = (text) => [{ text, marked: false }];
 export const hasMarks = (runs) => runs.some((run) => run.marked);
 
-/** Several texts, each marked as far as its share of one request goes. */
+/** Marks several texts in one request. Each gets an equal share of REQUEST_CHARS, and is unmarked past it. */
 export async function markEach(api, query, texts) {
   if (!query || !texts.length) return texts.map(unmarked);
   const all = texts.map((text) => Array.from(text));
@@ -28,7 +28,7 @@ export async function markEach(api, query, texts) {
   return all.map((characters, at) => runsOf(characters, spans[at]));
 }
 
-/** One text of any length. It is read in parts, up to the first that has a match, while `goOn` allows. */
+/** Marks one text of any length. It is sent in parts, until a part has a match or `goOn` returns false. */
 export async function markWhole(api, query, text, goOn) {
   const characters = Array.from(text);
   for (let from = 0; from < characters.length && goOn(from); from += REQUEST_CHARS) {
@@ -42,7 +42,7 @@ export async function markWhole(api, query, text, goOn) {
 
 export const withMarks = (runs) => runs.map(({ text, marked }) => (marked ? h("mark", null, text) : text));
 
-/** A few lines, which begin shortly before the first match if that could be out of sight. */
+/** A few lines of a marked text. If the first match is far in, they begin shortly before it. */
 export function markedPreview([first, ...rest]) {
   const whole = [first, ...rest].map(({ text }) => text).join("");
   const before = Array.from(first.text);

@@ -1,5 +1,5 @@
-// What came of a change. A reply can be lost, and the API's errors are written for programs, so when a call
-// fails the store is asked what happened.
+// Finds out whether a change was made. A reply can be lost, and the API's errors are written for programs, so
+// after a failed call the store is read to see what happened.
 
 /** An error that is written for people. `parts` are texts and elements. */
 export class Problem extends Error {
@@ -28,8 +28,8 @@ export function errorInWords(error) {
 }
 
 /**
- * Gives the result of `send`. If that fails, `look` reads the store: it gives the result if the change is
- * there, throws a Problem if something else has happened, and gives nothing if all is as it was.
+ * Returns the result of `send`. If that fails, `look` is called to read the store. It must return the result
+ * if the change was made, throw a Problem if something else changed, and otherwise return nothing.
  */
 export async function carryOut(send, look) {
   try {

@@ -5,7 +5,7 @@ import { clock, day } from "./format.js";
 
 const MINUTE_MS = 60_000;
 
-// These go back by elapsed time, as a time of day can come twice when the clocks change.
+// This subtracts elapsed time and does not use the local time, which can occur twice when the clocks change.
 const byMinutes = (size) => (time) =>
   new Date(time - (time % MINUTE_MS) - (time.getMinutes() % size) * MINUTE_MS);
 const byHours = (size) => (time) =>
@@ -19,7 +19,7 @@ export const RANGES = {
   month: { label: "Month", span: "Last 30 days", count: 30, startOf: byHours(24), tick: day, name: day },
 };
 
-/** Oldest first. The last is the one that `now` is in. */
+/** The periods of a range, oldest first. The last one contains `now`. */
 export function periodsOf({ count, startOf, tick, name = dayAndClock }, now = new Date()) {
   const starts = [startOf(now)];
   while (starts.length < count) starts.unshift(startOf(new Date(starts[0] - 1)));

@@ -1,4 +1,4 @@
-// Where the console is, kept in the hash: #/page/item?scope=...&option=...
+// The console's current location, which is kept in the hash: #/page/item?scope=...&option=...
 
 import { queryString } from "./api.js";
 
@@ -11,13 +11,16 @@ export function link(page, item, options) {
   return `#/${page}${item ? `/${encodeURIComponent(item)}` : ""}?${queryString(options)}`;
 }
 
-/** Goes to a link. One to where the console is already draws the page again. */
+/** Goes to a link. A link to the current address redraws the page. */
 export function go(href) {
   if (isHere(href)) dispatchEvent(new HashChangeEvent("hashchange"));
   else location.hash = href;
 }
 
-/** Changes the address without drawing. Even a rewrite to the same address races with a navigation under way. */
+/**
+ * Changes the address without redrawing. It skips an unchanged address, because even that rewrite would race
+ * with a navigation that is under way.
+ */
 export function rewrite(href) {
   if (!isHere(href)) history.replaceState(null, "", href);
 }

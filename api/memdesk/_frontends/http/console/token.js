@@ -1,5 +1,5 @@
-// Where the token is kept. A tab's own token counts only while the browser has the mark that it had at
-// sign-in. Signing out removes the mark, which also reaches a tab that is asleep.
+// Stores the token. A token in one tab's sessionStorage is valid only while localStorage has the same mark as
+// at sign-in. Signing out removes the mark, which signs out every tab, even a suspended one.
 
 const TOKEN = "memdesk.token";
 const MARK = "memdesk.signed-in";
@@ -18,7 +18,7 @@ export function storeToken(token, lasting) {
   return sessionStorage.setItem(TOKEN, token);
 }
 
-/** For a token that the server refuses. A tab with another token stays signed in. */
+/** Removes a token that the server refused. A tab with another token stays signed in. */
 export function dropToken(token) {
   for (const storage of [sessionStorage, localStorage])
     if (storage.getItem(TOKEN) === token) storage.removeItem(TOKEN);

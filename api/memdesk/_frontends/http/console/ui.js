@@ -25,10 +25,10 @@ function shortened(selector, text, length) {
 /** A few lines of a user's text. */
 export const preview = (text) => shortened("span.text.preview", text, PREVIEW_CHARS);
 
-/** The start of it, to stand in a sentence. */
+/** The start of a user's text, to quote within a sentence. */
 export const quote = (text) => shortened("q.text", text, QUOTE_CHARS);
 
-/** All of it, though a very long one waits to be asked for. */
+/** A user's whole text. A very long one is cut, with a button that shows the rest. */
 export function fullText(text) {
   const element = h("div.text", language(cut(text, LONG_CHARS)), cut(text, LONG_CHARS));
   if (text.length > LONG_CHARS) {
@@ -94,7 +94,10 @@ export function searchBox(label, value, onSearch, ...more) {
   return h("form.search", { role: "search", onsubmit }, h("div", null, icon("search"), input), more, submit);
 }
 
-/** Cursors only go forward, so the way back is a `trail` of them, joined by commas, in the address. */
+/**
+ * The current page's cursor. Cursors only go forward, so to allow going back the address keeps a `trail` of
+ * all those used so far, joined by commas.
+ */
 export const cursorOf = (trail) => trail?.split(",").at(-1);
 
 export function pager(name, trail, page, linkTo) {
@@ -113,7 +116,7 @@ export function pager(name, trail, page, linkTo) {
   );
 }
 
-/** A button that puts what `load` gives in its own place. */
+/** A button that replaces itself with the items that `load` returns. */
 export function more(label, load) {
   const item = h("li.more");
   const onclick = async ({ currentTarget: button }) => {
@@ -133,7 +136,10 @@ export function more(label, load) {
 const clearToast = () => fill(document.getElementById("toasts"));
 let toastAddress = null;
 
-/** It tells of one action, and goes with the next. `message` is a text, or a list of texts and elements. */
+/**
+ * Shows a brief message about one action, which the next click or key press removes. `message` is a text, or
+ * a list of texts and elements.
+ */
 export function toast(message, tone = "good") {
   const words = h("span", null, message);
   const element = h(`div.toast.${tone}`, null, icon(tone === "good" ? "check" : "alert"), words);
@@ -157,7 +163,7 @@ export function modal(title, ...children) {
   return dialog;
 }
 
-/** The rest of a double click that opened a dialog must not press whatever is under the pointer now. */
+/** Stops the second click of a double click that opened a dialog from pressing something in it. */
 function ignoreOpeningClicks(dialog) {
   let opening = true;
   const ignore = (event) => {
@@ -180,7 +186,7 @@ export async function confirm({ title, body, verb, danger, act, after }) {
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const onsubmit = async (event) => {
     event.preventDefault();
-    // Closing the dialog would not stop the change, so it is no longer offered as a way to cancel.
+    // Cancel is disabled too, because closing the dialog would not stop the change.
     submit.disabled = cancel.disabled = true;
     fill(problem);
     try {

@@ -56,7 +56,7 @@ const PLACES = {
   "memory.tidy": "in a tidy",
 };
 
-// What happened, as seen from the entry's row and from its target.
+// Each decision's title, first as seen from the entry's row and then from its target.
 const EVENTS = {
   create: ["Stored", "Compared with a newcomer"],
   skip: ["Merged", "Absorbed a copy"],
@@ -79,7 +79,7 @@ const EVENTS = {
 export function eventInWords(entry, id) {
   const own = entry.row_id === id;
   const kept = entry.decision === "create" && entry.action === "memory.review.ingest";
-  // An undoing carries the reason of what it undid, which here would read as its own.
+  // An undo's entry has the reason of the change that it undid, which would read as the reason for the undo.
   const undoing = ["unmerge", "restore", "release", "reopen"].includes(entry.decision);
   return {
     title: kept ? "Kept" : (EVENTS[entry.decision]?.[own ? 0 : 1] ?? entry.decision),

@@ -7,7 +7,7 @@ import { watchRows } from "../fresh.js";
 import { memoryLink, placeLink, speaker } from "../transcript.js";
 import { empty, language, pageHead, toast } from "../ui.js";
 
-const BUDGET = 2000; // That of `context`.
+const BUDGET = 2000; // The default budget of `context`.
 const MAX_BUDGET = 1_000_000_000;
 const SOURCES = 2;
 

@@ -1,4 +1,4 @@
-// The parts of the Overview that tell how things stand now, whatever the range.
+// The parts of the Overview that show the current state, and do not depend on the chosen period.
 
 import { request } from "../api.js";
 import { h, icon } from "../dom.js";

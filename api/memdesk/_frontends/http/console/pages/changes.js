@@ -6,13 +6,16 @@ import { preview } from "../ui.js";
 
 export const quoted = (row) => h("blockquote", null, preview(row.text));
 
-/** Shows a memory, or with null the list, whether or not the address names it already. */
+/** Shows a memory, or the list if `id` is null. If the address is there already, it refreshes the page. */
 export function showMemory(id, { item, here, refresh }) {
   if (id === item) refresh();
   else location.hash = here({}, id);
 }
 
-/** Says what has become of a row since it was shown. `row` is as it is now, if it is still there. */
+/**
+ * A Problem that says what happened to a row since it was shown. `row` is its current state, or nothing if it
+ * has been erased.
+ */
 export function changedSince(row, { to, refresh }) {
   refresh();
   if (!row) return new Problem("This memory has been forgotten, or has expired.");

@@ -17,7 +17,7 @@ const KINDS = {
 
 export const key = (name) => h("kbd", { "aria-hidden": "true" }, name);
 
-/** The second click of a double click would land on the next pair. */
+/** Ignores the second click of a double click, which would otherwise answer the next pair. */
 export const once = (act) => (event) => event.detail > 1 || act();
 
 export function comparison(queue, controls, context) {
@@ -105,7 +105,7 @@ function sides({ shown, kind }, { to }) {
   );
 }
 
-/** Neither answer is dressed as the default: close wording is often opposite meaning. */
+/** The answer buttons. Neither is styled as the default, as similar texts often have opposite meanings. */
 function answers({ kind }, { answer, choose }) {
   const other = kind === "merge" ? "replace" : "merge";
   const button = (id, action, label, shortcut) =>
@@ -118,7 +118,7 @@ function answers({ kind }, { answer, choose }) {
   return [
     button("accept", kind, KINDS[kind].verb, "A"),
     button("reject", "reject", "Keep both", "R"),
-    // The other action keeps the other text, so this only shows it, and it has yet to be accepted.
+    // The other action keeps the other text, so this button only switches to it. It must still be accepted.
     h("button.quiet", { id: "other", onclick: once(() => choose(other)) }, `${KINDS[other].verb} instead…`),
   ];
 }

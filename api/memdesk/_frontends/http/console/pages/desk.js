@@ -93,7 +93,8 @@ async function found({ api, options: { q, evicted } }, base) {
     q,
     shown.flatMap(({ label, snippet }) => [label, snippet]),
   );
-  // A snippet goes by the query's own spelling, so it misses another form of the word.
+  // The snippet is chosen by the query's exact spelling, so it can miss another form of the word. If neither
+  // it nor the label has a match, the whole text is searched for an excerpt.
   async function withExcerpt(hit, at) {
     const [name, snippet] = marked.slice(2 * at);
     if (hasMarks(name) || hasMarks(snippet)) return { ...hit, name, excerpt: snippet };

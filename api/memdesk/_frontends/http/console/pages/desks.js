@@ -45,7 +45,9 @@ async function list(context) {
   ];
 }
 
-/** The whole name. A long beginning or end that it shares with another is faint, so the rest stands out. */
+/**
+ * A desk's full name. A long prefix or suffix that it shares with another is dimmed, so the rest stands out.
+ */
 function name(session, sessions) {
   const own = Array.from(session);
   const others = sessions.filter((other) => other !== session).map((other) => Array.from(other));

@@ -15,8 +15,9 @@ const PARTINGS = {
 };
 
 /**
- * Null if it is open as it was. Otherwise `words` say what happened, `action` is the answer that would have
- * done the same, and `link` is a page, an item and a label. `left` has the rows that remain, if one has gone.
+ * Returns null if the proposal is still open and unchanged. Otherwise `words` say what happened, `action` is
+ * the answer that would have had the same effect, and `link` is a page, an item and a label. If a row has
+ * been erased, `left` has the rows that remain.
  */
 export async function fateOf(proposal, api) {
   const ids = idsOf(proposal);

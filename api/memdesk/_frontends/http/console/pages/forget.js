@@ -11,7 +11,9 @@ const total = (writes) => sum(writes.map(({ count }) => count));
 const memories = (count) => counted(count, "memory", "memories");
 const staying = (count) => counted(count, "related memory stays", "related memories stay");
 
-/** `leave` is given the id of a memory that was kept, or null, and shows what comes next. */
+/**
+ * Opens the dialog. Afterwards `leave` is called with the id of a kept memory, or null, to navigate onward.
+ */
 export function forget(row, context, leave = (id) => showMemory(id, context)) {
   const { api, scope } = context;
   const everywhere = h("input", { type: "checkbox", onchange: () => draw() });
@@ -48,7 +50,8 @@ export function forget(row, context, leave = (id) => showMemory(id, context)) {
   async function act() {
     const seen = chosen(plan);
     const done = { erased: total(seen.erased), kept: total(seen.kept), next: seen.kept[0]?.id };
-    // The dialog may have been open for long, and nothing must go that it did not show.
+    // The dialog may have been open for a long time, so read again. Nothing may be erased that it did not
+    // show.
     const now = await read();
     if (!now) return { ...done, already: true };
     if (Object.entries(chosen(now)).some(([fate, writes]) => !isAmong(writes, seen[fate]))) {
@@ -62,7 +65,7 @@ export function forget(row, context, leave = (id) => showMemory(id, context)) {
         const { erased, kept } = await request("DELETE", path`memories/${row.id}`, { query });
         return { erased: erased.length, kept: kept.length, next: kept[0] };
       },
-      // The named row is erased last, so if it has gone then all have.
+      // The named row is erased last, so if it is gone then the whole forget succeeded.
       async () => !(await api.rows([row.id])).length && done,
     );
   }

@@ -9,7 +9,7 @@ import { memoryPanel, statusBadge } from "./memory.js";
 
 const PAGE_ROWS = 25;
 const FILTERS = { ...STATUSES, all: "All" };
-const SEARCH_FILTERS = { active: "Active", all: "With replaced" }; // A survivor answers for its merged rows.
+const SEARCH_FILTERS = { active: "Active", all: "With replaced" }; // Merged rows are found by their survivor.
 const ORDERS = { newest: "Newest", oldest: "Oldest" };
 
 let shownList = null;
@@ -23,7 +23,8 @@ export async function memories(context) {
   const [page, panel] = await Promise.all([find(context, status, order), item && memoryPanel(context)]);
   const texts = await markEach(api, options.q, page.items.map(wordsOf));
 
-  // Rows that move by themselves are hard to read and to click, so only an empty list is redrawn unasked.
+  // A list that changes by itself is hard to read and to click, so only an empty one is redrawn
+  // automatically.
   if (!page.items.length && !panel) context.stayLive();
   else watchRows(context);
   context.whenShown(() => {

@@ -26,7 +26,7 @@ function edit(row, { api, refresh }) {
   });
   let seen = row.importance;
 
-  /** Why a save was refused. Once a new importance has been shown, the next save may replace it. */
+  /** Says why a save was refused. It remembers the new importance, so that the next save may overwrite it. */
   function whatChanged(now) {
     if (now?.status !== "active") {
       refresh();
@@ -90,7 +90,10 @@ const shows = (row, changes) =>
   !changes.remove_tags.some((tag) => row.tags.includes(tag)) &&
   row.importance === (changes.importance ?? row.importance);
 
-/** A tag may hold commas and spaces, so each is entered by itself. One that is still being typed counts too. */
+/**
+ * A field for tags. A tag may contain commas and spaces, so each is entered separately. Text that is still in
+ * the input counts as a tag too.
+ */
 function tagField(initial) {
   const tags = new Set(initial);
   const list = h("ul.tag-list", { "aria-label": "Tags" });

@@ -16,7 +16,7 @@ const section = (title, selector, items) => [
 ];
 
 export function origins(row, context) {
-  // Links stay beside the list that is open.
+  // A link to another memory keeps the current list and its filters.
   const to = (page, item, options) =>
     page === "memories" ? context.here({}, item) : context.to(page, item, options);
   return (row.kind === "message" ? ofMessage : ofFact)(row, { ...context, to }).catch((error) => {
@@ -41,7 +41,7 @@ async function ofFact(row, context) {
   ];
 }
 
-/** The latest first. */
+/** Every version of the row, latest first. */
 async function allVersions(row, { api }) {
   const found = [];
   let cursor = null;
@@ -57,7 +57,7 @@ async function allVersions(row, { api }) {
   return found;
 }
 
-/** The versions about the row's own, and buttons for the others. */
+/** Shows the versions nearest to the row's own, with buttons that show the rest. */
 function timeline(versions, row, context) {
   const draw = (some) => some.map((each) => version(each, row, context));
   const rest = (which, some) =>

@@ -128,7 +128,7 @@ async function branches(ids, context) {
   const rows = await context.api.rows(ids.slice(0, BRANCHES));
   const rest = ids.slice(BRANCHES);
   const draw = (some) => Promise.all(some.map((row) => branch(row, context)));
-  // A crowd of copies would bury the merges that are worth checking.
+  // Many exact copies would hide the merges that are worth checking, so they are folded behind a button.
   const copies = rows.filter(
     (row) => row.merge_reason === "exact" && !row.merge_count && row.id !== context.item,
   );
@@ -140,7 +140,10 @@ async function branches(ids, context) {
   ];
 }
 
-/** `later` has the other rows that later events name. */
+/**
+ * A page of the row's history, latest first. `later` has the ids of the other rows that newer events name, so
+ * that only the newest event about a pair can offer an undo.
+ */
 async function events(row, context, cursor, later = new Set()) {
   const page = await context.api.get(path`memories/${row.id}/history`, {
     newest_first: true,

@@ -10,7 +10,7 @@ const UP_NEXT = 5;
 const REFRESH_MS = 5000;
 const MOVES = { j: 1, arrowright: 1, k: -1, arrowleft: -1 };
 
-// These outlive a drawing of the page, so that keys count while the next is being loaded.
+// These last across redraws, so that key presses still work while the page is being reloaded.
 const queues = new Map();
 let onScreen = null;
 addEventListener("memdesk:signed-out", () => queues.clear());
@@ -49,7 +49,7 @@ function view(queue, context) {
   function draw() {
     const focused = root.contains(document.activeElement) && document.activeElement.id;
     const route = currentRoute();
-    // A link may just have been followed, and then the address is no longer this drawing's.
+    // Update the address only if it still names this view, as a link may just have been followed.
     if (route.page === "proposals" && route.options.scope === context.scope && route.item === self.address) {
       self.address = queue.shown?.id ?? null;
       rewrite(context.here({}, self.address));
@@ -69,14 +69,17 @@ function view(queue, context) {
   queue.onChange = () => {
     if (!root.isConnected) return tellElsewhere(queue);
     if (stateOf(queue) !== self.drawn) draw();
-    // The count beside the tab is drawn with the frame.
+    // The count beside the tab is part of the frame, so updating it needs a full refresh.
     const settled = !queue.saving && !queue.unreachable && !context.signal.aborted;
     return settled && queue.items.length !== context.stats.proposals && context.refresh();
   };
   return self;
 }
 
-/** Drawing the same again would take away a selection, and have a screen reader repeat the outcomes. */
+/**
+ * The state to compare in order to skip a needless redraw, which would clear the text selection and make a
+ * screen reader repeat the outcomes.
+ */
 function stateOf(queue) {
   const { items, shown, notices, answers, unreachable } = queue;
   return JSON.stringify([items, shown, shown && queue.isHeld(shown), notices, answers, unreachable]);
@@ -87,7 +90,7 @@ function keepFresh(queue, { signal }) {
   async function read() {
     if (reading || document.hidden) return;
     reading = true;
-    await queue.load().catch(() => {}); // The page says that the list cannot be read.
+    await queue.load().catch(() => {}); // A failure sets `unreachable`, which the page shows.
     reading = false;
     if (!signal.aborted) queue.onChange();
   }
@@ -172,7 +175,7 @@ function outcomes({ notices, answers, unreachable }, { undo }, context) {
   return told;
 }
 
-/** For an answer that fails after the person has gone to another page. */
+/** Shows a toast for an answer that fails after the person has gone to another page. */
 function tellElsewhere({ notices }) {
   const notice = notices.findLast(({ tone }) => tone === "bad");
   if (notice && queues.size) toast([notice.title, " ", notice.words, " ", pairInWords(notice)], "bad");

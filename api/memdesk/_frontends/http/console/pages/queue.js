@@ -1,7 +1,7 @@
 // A scope's proposals, the one on screen, and the answers given.
 //
-// A key acts at once on what is on screen, and the calls that it causes wait their turn. So no key is lost
-// to a slow save, and the pair on screen is never exchanged for another but by a key or a click.
+// A key press acts at once on what is on screen, and the API calls that it causes run one after another. So a
+// slow save loses no key press, and only a key or a click ever replaces the pair on screen with another.
 
 import { path } from "../api.js";
 import { errorInWords, mayHaveActed, NoReply, NOT_KNOWN } from "../outcome.js";
@@ -18,9 +18,11 @@ export class Queue {
   shown = null;
   /** "merge" or "replace": what accepting it would do. */
   kind = null;
-  /** Those that can be undone, latest last, as `{ proposal, action, saved }`. */
+  /** The answers that can be undone, latest last, as `{ proposal, action, saved }`. */
   answers = [];
-  /** As `{ tone, title, words }`, perhaps with a `proposal`, a `link` and the rows `left`. */
+  /**
+   * Messages to show, as `{ tone, title, words }`, perhaps with a `proposal`, a `link` and the rows `left`.
+   */
   notices = [];
   unreachable = false;
   /** The page sets these. */
@@ -36,12 +38,12 @@ export class Queue {
     return this.#changes > 0;
   }
 
-  /** Whether the pair on screen has been settled or turned by someone else. */
+  /** Whether the pair on screen has been settled by someone else, or its texts have changed or swapped. */
   get outdated() {
     return Boolean(this.shown) && !this.items.some(isAsShown(this.shown));
   }
 
-  /** Whether an answer that is on its way may close this proposal, which is then not shown. */
+  /** Whether an answer given since `items` was read may close this proposal. If so, it is not shown. */
   isHeld(proposal) {
     const ids = idsOf(proposal);
     return this.#unread.some(({ proposal: other, action }) =>
@@ -71,7 +73,7 @@ export class Queue {
     return this.#inTurn(() => this.#read());
   }
 
-  /** For a page that is opened anew, at the proposal with this id or at the first. */
+  /** Loads the queue for a newly opened page, and goes to the proposal with this id, or else to the first. */
   async open(id) {
     const { api } = this.context;
     const before = this.shown;
@@ -124,11 +126,14 @@ export class Queue {
       this.#changes -= 1;
       await this.#read();
     })
-      .catch(() => {}) // `unreachable` says so.
+      .catch(() => {}) // A failure sets `unreachable`, which the page shows.
       .then(() => this.onChange());
   }
 
-  /** A list that was read with changes on their way is out of date already, so the last of them reads it. */
+  /**
+   * Reads the list again. While changes are being saved it does nothing, as the list would be out of date at
+   * once. The last change to finish reads it.
+   */
   async #read() {
     if (this.saving) return;
     try {
@@ -157,7 +162,7 @@ export class Queue {
     const { proposal, action } = answer;
     const { api } = this.context;
     const shown = textsOf(proposal);
-    // If this repeats an answer that got no reply, a refusal may only mean that the first arrived.
+    // If this repeats an answer that got no reply, a refusal may only mean that the first one was saved.
     const earlier = this.notices.find(({ doubted }) => doubted?.proposal.id === proposal.id);
     this.notices = this.notices.filter((notice) => notice !== earlier);
     try {
@@ -186,7 +191,7 @@ export class Queue {
     } else if (error?.status === 409 && answer.action === "merge") {
       this.#fail(answer, { words: NOT_MERGED });
     } else if (lost) {
-      // The call may yet arrive, so this is looked at again with each reading.
+      // The call may still arrive, so `doubted` has the answer checked again each time that the list is read.
       this.#fail(answer, { words: "No reply came, and the pair is still open.", doubted: answer });
     } else {
       this.#fail(answer, { words: errorInWords(error) });
@@ -194,7 +199,7 @@ export class Queue {
   }
 
   #fail(answer, notice) {
-    // An undo that is meant for this answer must not fall on an earlier one.
+    // Drop this answer and the earlier ones, so that an undo meant for it cannot undo an earlier answer.
     this.answers.splice(0, this.answers.indexOf(answer) + 1);
     if (notice.doubted) this.#unread = this.#unread.filter((each) => each !== answer);
     const link = notice.doubted && ["proposals", answer.proposal.id, "Go to the pair"];
@@ -223,7 +228,7 @@ export class Queue {
     await this.#dropUndone().catch(() => {});
   }
 
-  /** An answer that no longer stands, as when one of its rows was forgotten, is not offered for undoing. */
+  /** Drops the latest answers from the undo list if they no longer apply, as when a row was forgotten. */
   async #dropUndone() {
     for (let last = this.answers.at(-1); last?.saved; last = this.answers.at(-1)) {
       if ((await fateOf(last.proposal, this.context.api))?.action === last.action) return;

@@ -10,7 +10,7 @@ import { changedSince, quoted, showMemory } from "./changes.js";
 export function replace(row, context) {
   const { api } = context;
   const field = h("textarea", { rows: 4, required: true, ...language(row.text) }, row.text);
-  const untouched = field.value; // The field gives every line ending as a line feed.
+  const untouched = field.value; // A textarea turns every line ending into a line feed.
   let beneath;
 
   async function body() {
@@ -36,7 +36,7 @@ export function replace(row, context) {
   async function act() {
     const text = field.value;
     if (text === untouched) throw new Problem("The text has not changed.");
-    // An update leaves it to the store what the new text inherits, since that depends on the whole group.
+    // This is an update, so the store decides what the new text inherits. That depends on the whole group.
     const fresh = await carryOut(
       () => api.patch(path`memories/${row.id}`, { text, expected: { id: row.id, status: "active" } }),
       async () => {

@@ -10,7 +10,7 @@ import { forget } from "./forget.js";
 
 const MOST_VERSIONS = 100;
 
-/** `link` is "merged_into" or "superseded_by". Gives the row that came back. */
+/** Undoes one link, which is "merged_into" or "superseded_by". Returns the row that came back. */
 export function revert(id, link, other, context) {
   const { api } = context;
   return carryOut(
@@ -90,7 +90,7 @@ async function currentOf(id, api) {
   return null;
 }
 
-/** `row` is the one that was replaced. */
+/** Asks before undoing a replacement. `row` is the row that was replaced. */
 export function undoReplacement(row, context) {
   const { api } = context;
   const standing = () => Promise.all([row.id, row.superseded_by].map((id) => currentOf(id, api)));
@@ -127,7 +127,7 @@ export function undoReplacement(row, context) {
   });
 }
 
-/** For two rows that are both active and may be at odds. `leave` is given the one that is left. */
+/** Offers to forget one of two active rows that may contradict each other. `leave` is given the other one. */
 export function offerToDrop(rows, context, leave) {
   const option = (row, at) => {
     const onclick = () => {
