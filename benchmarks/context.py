@@ -29,7 +29,7 @@ class Answer(NamedTuple):
 
 
 class Replay:
-    """Gives each observation with the last message that it cites."""
+    """An extractor that returns each of LoCoMo's observations along with the last message that it cites."""
 
     def __init__(self) -> None:
         self.facts: dict[str, list[Fact]] = {}
@@ -39,7 +39,7 @@ class Replay:
 
 
 def feed(memory: Memory, scope: str, talk: Conversation, replay: Replay) -> dict[str, str]:
-    """Returns the id of each turn's row."""
+    """Add and extract a conversation, and return the row id for each of its turn ids."""
     ids: dict[str, str] = {}
     for session in talk.sessions:
         added = memory.add(list(session.turns.values()), scope, session.name, session.at)

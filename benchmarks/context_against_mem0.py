@@ -31,7 +31,7 @@ Peer = Callable[..., tuple[float, Any]]
 
 # The wait is timed in the last sessions of each conversation, when most of it is stored.
 TIMED_SESSIONS = 2
-# What is left between two turns for the agent's own model. It is not counted.
+# The pause between two turns, which stands for the agent's model answering. It is not timed.
 PAUSE_SECONDS = 0.5
 
 
@@ -57,7 +57,7 @@ def exchanges(session: Session) -> Iterator[dict[str, dict[str, str]]]:
 
 
 def named(turn: dict[str, str]) -> dict[str, str]:
-    """mem0 embeds the content alone, so the speaker's name goes there, where memdesk also has it."""
+    """Put the speaker's name in the content, since mem0 embeds only that and memdesk uses the name too."""
     return turn | {"content": f"{turn['name']}: {turn['content']}"}
 
 

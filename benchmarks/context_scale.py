@@ -47,7 +47,7 @@ def main(lines: list[str]) -> None:
         for size in SIZES:
             fill(hybrid, str(size), texts[:size])
         for name, memory in (("keywords", plain), ("hybrid", hybrid)):
-            # In turns, so that both sizes meet the same noise.
+            # The two sizes alternate, so that background load affects both equally.
             times = [[seconds(memory.context, query, str(size)) for size in SIZES] for query in queries]
             small, large = (median(column) * 1e3 for column in zip(*times, strict=True))
             print(f"{name}: p50 {small:.1f} ms and {large:.1f} ms, ratio {large / small:.1f}")

@@ -30,7 +30,11 @@ count = cache(huggingface_counter("HuggingFaceTB/SmolLM2-135M-Instruct"))
 
 
 class Measured(NamedTuple):
-    """A prompt: its size, the size shared with the last, and how many of the next call's codes it holds."""
+    """The measures of one prompt.
+
+    `shared` is the size of the prefix that it shares with the previous prompt. `codes` counts the earlier ids
+    and codes that the next tool call uses, and `held` those of them that are in the prompt.
+    """
 
     size: int
     shared: int
@@ -50,7 +54,7 @@ def codes_used(chat: list[dict]) -> list[set[str]]:
 
 
 def replay(chat: list[dict], budget: int, prompt_for: Callable[[int], list[dict]]) -> list[Measured]:
-    """`prompt_for` gives what is sent when the chat has so many messages."""
+    """Measure the prompt before each assistant message. `prompt_for(n)` is the prompt after n messages."""
     measured, last = [], []
     for at, codes in enumerate(codes_used(chat)):
         if chat[at]["role"] == "assistant":
@@ -107,7 +111,7 @@ def report(name: str, measured: list[Measured]) -> None:
 
 
 def retrieval(memory: Memory, desk: Desk) -> None:
-    """A hit is right if it is a tool result that holds what was asked for."""
+    """Measure `find` and `preload`. A hit is right if it is a tool result with what was asked for."""
     results = {
         item.ref: desk.read(item.ref) for item in desk.items() if item.evicted and item.kind == "tool_result"
     }
@@ -132,7 +136,7 @@ def retrieval(memory: Memory, desk: Desk) -> None:
     for what, query in queries:
         items = desk.preload(f"Look at the {what} {query} again")
         loaded.append(right([item.ref for item in items], query))
-        # A smaller budget clears the desk, so that each intent meets the same free space.
+        # Shrinking the budget clears the desk, so that each intent starts with the same free space.
         memory.desk(desk.session, 2_500), memory.desk(desk.session, 32_000)
     print(f"preload: the right item loaded for {mean(loaded):.1%}")
 

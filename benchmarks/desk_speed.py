@@ -23,7 +23,7 @@ BUDGET, TIMED = 32_000, 600
 
 
 def spent(call: Callable[..., object], *args: object) -> tuple[float, float]:
-    """Seconds by the clock, and of CPU time."""
+    """The elapsed time and the CPU time of a call, in seconds."""
     start = process_time()
     return seconds(call, *args), process_time() - start
 
@@ -57,7 +57,7 @@ def main(path: Path) -> None:
             for start in range(0, len(chat) - TIMED, 500):
                 desk.append(*chat[start : min(start + 500, len(chat) - TIMED)])
         times = [[*(spent(turn, desk, m) for desk in desks), spent(trim, history)] for m in short[-TIMED:]]
-    # A median would leave out the few turns that evict and summarise.
+    # The mean is used because a median would hide the few turns that evict and summarise.
     for at, clock in enumerate(("elapsed", "CPU of this process")):
         at_1000, at_10000, trimmed = (
             mean(each[at] for each in column) for column in zip(*times, strict=True)

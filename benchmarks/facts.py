@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def generated(count: int, seed: int = 0) -> list[str]:
-    """Sentences of about 40 characters, whose words are as unevenly common as a language's."""
+    """Sentences of about 40 characters, with word frequencies as uneven as in a real language."""
     rng = random.Random(0)
     words = ["".join(rng.choices("abcdefghiklmnoprstu", k=rng.randint(3, 8))) for _ in range(5_000)]
     weights = list(accumulate(1 / rank for rank in range(10, len(words) + 10)))

@@ -34,7 +34,7 @@ def judge(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def rewordings() -> list[str]:
-    """Most of these bring the judge three pairs, as many as a row can."""
+    """Similar facts, most of which send the judge three pairs, the maximum for one row."""
     foods = ("apples", "pears", "plums", "figs", "grapes", "melons", "lemons", "limes", "olives", "beans")
     return [
         f"The user really {verb} fresh {food} from {town}."
@@ -75,7 +75,7 @@ def small_review(memory: Memory, scope: str) -> float:
 
 
 def waits(texts: list[str], processes: int) -> list[float]:
-    """The small reviews come at random moments of the large scope's turns, for as long as it has work."""
+    """Time the reviews of small scopes, started at random moments while the large scope has work."""
     rng, found = random.Random(0), []
     with (
         Endpoint(answer=judge) as endpoint,
@@ -84,7 +84,7 @@ def waits(texts: list[str], processes: int) -> list[float]:
         running(beat_command(memory.settings), memory.settings),
     ):
         memory.set_gate(False)
-        # Each process imports its libraries when it first needs them, which is not counted.
+        # Warm up the workers, so that the time for importing their libraries is not counted.
         for number in range(2 * processes):
             small_review(memory, f"first {number}")
         for text in texts:

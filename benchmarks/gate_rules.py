@@ -1,7 +1,7 @@
 """Count the gate's merges on public sentence pairs, and time its rules on persona facts.
 
 Usage: python benchmarks/gate_rules.py DATA_FOLDER
-docs/reference/gate-rules.md says what the folder holds.
+docs/maintainers/gate.md says what the folder holds.
 """
 
 import argparse

@@ -17,7 +17,7 @@ STATEMENTS = (
 
 def cpu_seconds(statement: str, bytecode: str) -> float:
     program = f"from time import process_time as now\nstart = now()\n{statement}\nprint(now() - start)"
-    # An installed package has its bytecode, so the first round writes it.
+    # An installed package has cached bytecode, so it is allowed here. The first round writes it.
     environment = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
     return float(subprocess.check_output([sys.executable, "-c", program], env=environment))
 

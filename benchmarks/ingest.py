@@ -38,7 +38,7 @@ def against_the_floor(texts: list[str]) -> None:
         memory.ingest_many(texts[:ROWS])
         for number, text in enumerate(texts[:ROWS]):
             floor(number, text)
-        # Short turns each, so that both meet the same noise.
+        # The two alternate in short runs, so that background load affects both equally.
         ours, theirs = [], []
         for start in range(ROWS, ROWS + TIMED, 100):
             ours += [seconds(memory.ingest, text) for text in texts[start : start + 100]]

@@ -1,4 +1,4 @@
-"""The longest that Redis is held, for a small and a large group, chain of replacements and desk.
+"""The longest command that blocks Redis, with a small and a large group, chain of replacements and desk.
 
 python -m benchmarks.longest_script [SMALL LARGE]
 """
@@ -27,7 +27,7 @@ def group(memory: Memory, client: redis.Redis, size: int) -> Steps:
     yield "replace", lambda: (memory.ingest(FAILED, id="new", replaces="first"), memory.stats())
     yield "revert", lambda: memory.revert("new")
     yield "discard", lambda: memory.discard("first")
-    client.zadd(scope_keys("default")["expiry"], {"second": 1})  # It stands for an hour passing.
+    client.zadd(scope_keys("default")["expiry"], {"second": 1})  # This simulates an hour passing.
     yield "a TTL's end", memory.stats
     yield "export and restore", lambda: memory.restore(memory.export("default"), "copy")
     survivor = memory.ingest(DONE).id
@@ -51,7 +51,7 @@ def desk(memory: Memory, client: redis.Redis, size: int) -> Steps:
 
 
 def measure(size: int) -> dict[str, tuple[float, float]]:
-    """For each step, its longest command in milliseconds, from the server's slow log, and its seconds."""
+    """For each step, its longest command in ms from the server's slow log, and its total time in seconds."""
     found = {}
     for steps in (group, chain, desk):
         with scratch_memory() as memory, redis.Redis.from_url(str(memory.settings.url)) as client:

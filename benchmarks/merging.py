@@ -26,7 +26,10 @@ Pairs = list[tuple[str, str]]
 
 
 def labelled_sets(folder: Path | None) -> Iterator[tuple[str, Pairs, Pairs]]:
-    """Each set's name, the pairs to act on, and those to leave. Of "changes", the action is a proposal."""
+    """Each set's name, the pairs to act on, and the pairs to leave alone.
+
+    The action is a merge, except in the "changes" sets, where it is a proposal to replace.
+    """
     for name in ("blind", "calibration"):
         pairs = data.held_out(name)
         for language, chinese in (("en", False), ("zh", True)):

@@ -47,7 +47,7 @@ def main(lines: list[str]) -> None:
         print(f"indexed {size / spent:,.0f} rows/s")
         print(f"{(after - before) / size:,.0f} bytes a row, {(after - stored) / size:,.0f} for the index")
         for kind, queries in kinds.items():
-            # In turns, so that both sizes meet the same noise.
+            # The two sizes alternate, so that background load affects both equally.
             times = [
                 [seconds(memory.search, query, str(size), 10, tags) for size in SIZES]
                 for query, tags in queries

@@ -32,7 +32,7 @@ def main() -> None:
             "transcript": lambda scope: memory.transcript("0", scope),
         }
         for name, read in reads.items():
-            # In turns, so that both sizes meet the same noise.
+            # The two sizes alternate, so that background load affects both equally.
             times = [[seconds(read, scope) for scope in middles] for _ in range(ROUNDS)]
             small, large = (median(column) * 1e3 for column in zip(*times, strict=True))
             print(f"{name}: p50 {small:.1f} ms and {large:.1f} ms, ratio {large / small:.1f}")

@@ -18,7 +18,7 @@ RUN uv pip install --python /opt/memdesk --no-deps .
 
 FROM python:3.11-slim-bookworm
 
-# A new named volume takes its owner from the folder that it covers.
+# A new named volume takes its owner from the folder that it is mounted on, so the folders are made here.
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/memdesk --shell /usr/sbin/nologin memdesk \
     && install --directory --owner memdesk --group memdesk --mode 700 /var/lib/memdesk /var/cache/memdesk
 COPY --from=build /opt/memdesk /opt/memdesk

@@ -1,1 +1,1 @@
-"""Trains the default judge's adapter. docs/reference/judge.md says how."""
+"""Trains the default judge's adapter. docs/maintainers/judge.md says how."""

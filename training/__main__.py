@@ -19,7 +19,7 @@ say = partial(print, flush=True)
 def main() -> None:
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
     parser.add_argument(
-        "public", nargs="?", type=Path, help="a folder with stsb/ and paws/; see docs/reference/judge.md"
+        "public", nargs="?", type=Path, help="a folder with stsb/ and paws/; see docs/maintainers/judge.md"
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
@@ -47,7 +47,7 @@ def main() -> None:
         stage(data.further_examples(examples, random), random, Adapter.read(options.output))
     if not options.calibrate:
         replacing.refit(Adapter.read(options.output), replacing.examples()).write(options.output)
-    # It is read back so that it is scored as it is shipped, in half precision.
+    # The adapter is read back from its file so that it is scored as it is shipped, in half precision.
     adapter, held_out = Adapter.read(options.output), data.held_out("calibration")
     pairs = [pair for label in ("different", "also", "replaces") for pair in held_out[label]]
     scores = Scorer(network.DEFAULT_MODEL, adapter).both_ways(pairs, least=-5)

@@ -9,12 +9,16 @@ from training.data import Pair
 
 # The share of each kind of wrong answer that is allowed.
 FALSE_MERGES, FALSE_QUESTIONS, FALSE_REPLACEMENTS = 0.009, 0.05, 0.05
-# The held-out pairs have too few that could pass for a clause, so this one has a floor.
+# The held-out data has too few pairs that look like a clause to set the `implies` threshold reliably, so that
+# threshold has a minimum.
 _LEAST_IMPLIES = log(19)
 
 
 def calibrate(pairs: Mapping[str, Sequence[Pair]], scores: Mapping[Pair, Scores]) -> Thresholds:
-    """The vetoes and the rules act beside the judge, so their answers count towards each share."""
+    """Choose thresholds that keep each kind of wrong answer within its allowed share.
+
+    The vetoes and the rules act alongside the judge, so their answers count towards each share.
+    """
     near_misses, both_true = pairs["different"], pairs["also"]
     mergeable = [scores[pair].same for pair in near_misses if not TextPair(pair, {}).veto]
     unruled = [

@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 FOLDER = Path(__file__).parent
-# The rows of PAWS after these are left to the benchmark.
+# Training uses only this many of the first rows of PAWS. The rest are kept for the benchmark.
 PAWS_TRAINING_ROWS = {"paws-en": 5000, "pawsx-zh": 1000}
 
 _PAWS_PAIRS = {"paws-en": 1300, "pawsx-zh": 200}
@@ -22,7 +22,7 @@ Note = tuple[str, dict[str, list[str]]]
 
 
 class Example(NamedTuple):
-    """The labels are those of `Scores`. None means that the pair teaches nothing about that one."""
+    """A training pair. The labels are those of `Scores`, and None leaves that score out of the loss."""
 
     first: str
     second: str
@@ -41,13 +41,13 @@ def examples(public: Path | None, random: Random) -> list[Example]:
 
 
 def further_examples(earlier: list[Example], random: Random) -> list[Example]:
-    """Those of the second stage, among enough of the `earlier` ones that these are not forgotten."""
+    """The second stage's examples, mixed with enough `earlier` ones that the model does not forget those."""
     found = [each for path in sorted(FOLDER.glob("further/*.txt")) for each in _from_notes(path, random)]
     return found + random.sample(earlier, _REPEATED_PAIRS)
 
 
 def pairs_in(name: str, *sections: str) -> list[Pair]:
-    """The pairs of one file in pairs/, or of those of its sections."""
+    """The pairs of one file in pairs/, or of only the named sections of it."""
     found, section = [], ""
     for line in (FOLDER / "pairs" / f"{name}.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("# "):
@@ -80,7 +80,10 @@ def paws(path: Path, rows: slice) -> list[tuple[Pair, bool]]:
 
 
 def _either_way(pair: Pair, same: bool, random: Random) -> Example:
-    """One order costs half as much as both, and the time is better spent on other pairs."""
+    """Make an example of the pair in one random order.
+
+    Training on both orders would cost twice as much, and that time is better spent on other pairs.
+    """
     first, second = random.sample(pair, 2)
     return Example(first, second, 1, 1, 0) if same else Example(first, second, 0)
 
@@ -124,6 +127,6 @@ def _from_public(folder: Path, random: Random) -> Iterator[Example]:
             yield from (_either_way(pair, same, random) for pair in random.sample(pairs, _STSB_PAIRS))
     for name, count in _PAWS_PAIRS.items():
         labelled = paws(folder / f"paws/{name}-dev.tsv", slice(PAWS_TRAINING_ROWS[name]))
-        # The shorter ones teach the same for less.
+        # The shortest pairs are used, as they teach as much and take less time to train on.
         for pair, same in sorted(labelled, key=lambda row: len("".join(row[0])))[:count]:
             yield _either_way(pair, same, random)

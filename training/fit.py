@@ -15,9 +15,9 @@ from training.data import Example
 
 RANK, EPOCHS, BATCH, PEAK_RATE = 8, 3, 16, 8e-4
 RESUMED_EPOCHS, RESUMED_RATE = 2, 3e-4
-# The change is this many times the product of its two matrices.
+# The adapter's change to a layer's weights is this many times the product of its two matrices.
 _GAIN = 2
-# A near miss taken for a rewording costs more than the other way round.
+# Mistaking a near miss for a rewording is worse than the reverse, so pairs that differ weigh more.
 _NEAR_MISS_WEIGHT = 1.5
 
 
@@ -28,7 +28,10 @@ def fit(
     say: Callable[[str], None],
     start: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Given the tensors to `start` from, it trains more gently. The network is of no use afterwards."""
+    """Train the adapter, and return its tensors. `network` is modified and cannot be used afterwards.
+
+    With tensors to `start` from, it trains for fewer epochs at a lower rate.
+    """
     torch.manual_seed(random.getrandbits(32))
     frozen = _frozen_outputs(network, examples, say)
     model, tensors = network.model, _initial_tensors(network)
@@ -81,7 +84,10 @@ def _frozen_outputs(
 
 
 def _initial_tensors(network: Network) -> dict[str, Any]:
-    """At first the change is nothing, and the first two scores are the model's own odds of entailment."""
+    """The adapter's starting tensors.
+
+    They leave the layers unchanged, and make the first two scores the model's own odds of entailment.
+    """
     model, tensors = network.model, {}
     for name, layer in linear_layers(model).items():
         down = tensors[f"{name}.down"] = torch.randn(RANK, layer.in_features) / layer.in_features**0.5

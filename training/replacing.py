@@ -1,7 +1,8 @@
 """Fits the score for `replaces` again, leaving the layers and the other two scores as they are.
 
-The tidy asks about each note's nearest neighbours, which mostly concern something else. A judge that has
-seen only notes on one matter takes many of those for changes, so they are among its examples here.
+The tidy asks about each note's nearest neighbours, which are mostly about something else. A judge trained
+only on pairs about one subject mistakes many of those for changes, so such pairs are added here as negative
+examples.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,8 @@ from memdesk_workers.judge.adapter import Adapter, Scores
 from training.data import FOLDER, Note, Pair, notes_in
 
 _UNRELATED, _REWORDED = 800, 600
-# Two notes that are nearer than this may really be at odds, though they were written apart.
+# Texts of different notes that are more similar than this may really contradict each other, so they are not
+# used as unrelated pairs.
 _NEAREST = 0.6
 _INVERSE_PENALTY = 0.002
 
@@ -70,7 +72,7 @@ def features(trained: Adapter, pairs: Sequence[Pair]) -> np.ndarray:
 
 
 def _unrelated(notes: Sequence[Note]) -> list[Pair]:
-    """Later texts, each after the nearest text of another note."""
+    """Unrelated pairs: each later text of a note, preceded by the most similar text of another note."""
     texts = [
         (text, owner, text != note)
         for owner, (note, lines) in enumerate(notes)

@@ -10,7 +10,8 @@ groups:
         annotations:
           summary: The store does not answer. Writes are spooled and other calls fail. Run `memdesk doctor`.
 
-      # Any token but the owner's is looked up in the store, so an outage fails the scrape itself.
+      # A token other than the owner's is looked up in the store, so with one an outage fails the scrape
+      # itself.
       - alert: MemdeskScrapeFailing
         expr: up{job="memdesk"} == 0 or absent(up{job="memdesk"})
         for: 2m
@@ -55,7 +56,8 @@ groups:
         annotations:
           summary: Over 5% of writes pass the gate unjudged. Check the store's latency, or raise MEMDESK_GATE_BUDGET_MS.
 
-      # After each failure a scope rests for up to about five minutes, so the window spans several calls.
+      # After a failure a scope's extraction waits up to about five minutes, so the window spans several
+      # calls.
       - alert: MemdeskExtractorFailing
         expr: >
           max by (job) (rate(memdesk_extractor_failed_total[15m]))
