@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 import typer
-from memdesk.cli.app import app
 
+from memdesk._frontends.cli.app import app
 from tests.docs.pages import PAGES, blocks_of, name_of
 
 MEMDESK = typer.main.get_command(app)
