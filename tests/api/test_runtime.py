@@ -17,11 +17,12 @@ from memdesk._frontends.runtime import Runtime, commands, environment, flower_co
 from memdesk._frontends.runtime.child import Child
 from memdesk.tokens import owner_token
 from memdesk_store.embedded import socket_path
-from memdesk_store.embedded.keeper import ask, wait_until
+from memdesk_store.embedded.keeper import ask
 from memdesk_store.errors import ConfigurationError, InvalidInputError, StoreUnavailableError
 from memdesk_store.settings import Settings
 from memdesk_workers.readiness import FILE_VARIABLE
 from tests.support.servers import Server, free_port, server_binary
+from tests.support.waiting import eventually
 
 UP = """
 import sys
@@ -135,7 +136,7 @@ def test_everything_runs_inside_the_block_and_nothing_after_it(settings):
         assert flower_status(settings, flower_login(settings)) == 200
         sockets = [each for process in started for each in process.net_connections()]
         assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-    assert wait_until(lambda: not running(started), 5)
+    eventually(lambda: not running(started), 5)
     assert ask(socket_path(settings), b"PING") == b""
     logs = {log.stem: log.read_text() for log in (settings.home / "logs").iterdir()}
     assert set(logs) == {"review", "tidy", "beat", "flower", "server"}
@@ -145,7 +146,7 @@ def test_everything_runs_inside_the_block_and_nothing_after_it(settings):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_the_wait_cleanly(settings, how):
     with up(settings) as process:
-        assert wait_until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING, 30)
+        eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING, 30)
         process.send_signal(how)
         assert process.wait() == 0
     assert ask(socket_path(settings), b"PING") == b""
@@ -156,8 +157,8 @@ def test_a_killed_supervisor_leaves_nothing_behind(settings):
     with up(settings, "review") as process:
         started = psutil.Process(process.pid).children(recursive=True)
         process.kill()
-    assert wait_until(lambda: not running(started), 60)
-    assert wait_until(lambda: ask(socket_path(settings), b"PING") == b"", 60)
+    eventually(lambda: not running(started))
+    eventually(lambda: ask(socket_path(settings), b"PING") == b"")
 
 
 @pytest.mark.slow
@@ -167,7 +168,7 @@ def test_a_dead_worker_and_a_dead_store_are_started_again(settings):
         family = worker.children(recursive=True)
         worker.kill()
         ask(socket_path(settings), b"SHUTDOWN")
-        assert wait_until(lambda: (settings.home / "logs/review.log").read_text().count(" ready.") == 2, 60)
+        eventually(lambda: (settings.home / "logs/review.log").read_text().count(" ready.") == 2)
         assert not running(family)
 
 
@@ -193,7 +194,7 @@ def test_another_runtimes_heartbeats_do_not_make_a_part_ready(settings, server, 
         pass
     heartbeat.unlink(missing_ok=True)
     with Runtime(here.model_copy(update={"home": tmp_path / "elsewhere"}), ["beat"]):
-        assert wait_until(heartbeat.exists, 60)
+        eventually(heartbeat.exists)
         monkeypatch.setattr(commands, "beat_command", lambda _: ["sleep", "0.5"])
         with pytest.raises(ConfigurationError, match="beat process did not start"), Runtime(here, ["beat"]):
             pass

@@ -16,8 +16,8 @@ from tests.chaos.ledger import Ledger
 from tests.chaos.plan import Plan, schedule
 from tests.chaos.rig import ROOT
 from tests.chaos.run import onlooker, run
-from tests.gate.outages import eventually
 from tests.support.servers import Server
+from tests.support.waiting import eventually
 
 KINDS = faults.OF_THE_SERVER + faults.OF_PROCESSES
 SHORT = Plan(writes=1200, faults=len(KINDS), producers=2, workers=1, seconds=500, longest_fault=0.5)

@@ -18,9 +18,9 @@ from memdesk import (
     SummariserError,
     estimate_tokens,
 )
-from tests.gate.outages import eventually
 from tests.support.chats import calls, result, say
 from tests.support.servers import free_port
+from tests.support.waiting import eventually
 from tests.workers.conftest import launch  # noqa: F401
 
 CHATTER = "Thank you for waiting. I am looking into that for you now. It should not take long. " * 2

@@ -9,8 +9,8 @@ from openai.types.chat import ChatCompletionMessage
 from memdesk import Memory, Settings
 from memdesk_desk import compress
 from memdesk_desk.quoting import CLOSING, OPENING
-from tests.gate.outages import eventually
 from tests.support.chats import calls, filler, is_valid, result, say, use_results, uses
+from tests.support.waiting import eventually
 from tests.workers.conftest import launch  # noqa: F401
 
 TASK = "Rename every setting, and leave vendor/ alone."

@@ -2,20 +2,10 @@
 
 import socket
 import threading
-import time
 from contextlib import contextmanager, suppress
 
 from memdesk import Memory, Settings
 from memdesk_store.scripts import script
-
-
-def eventually(check, seconds=60):
-    """Poll until `check` gives something true, and return it."""
-    deadline = time.monotonic() + seconds
-    while not (found := check()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 def patient(url=None, **settings):

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memdesk_gate.spool import Spool
-from tests.gate.outages import eventually, patient, stored
+from tests.gate.outages import patient, stored
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
 

@@ -13,8 +13,9 @@ from memdesk import ConfigurationError, Memory, Settings
 from memdesk_gate import rules
 from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.keys import scope_keys
-from tests.gate.outages import eventually, patient, proxy, stored
+from tests.gate.outages import patient, proxy, stored
 from tests.support.servers import Server, server_binary
+from tests.support.waiting import eventually
 
 SECRET = "The safe's code is kept under the geranium."
 

@@ -7,7 +7,8 @@ import pytest
 from memdesk import NotFoundError, SpoolError
 from memdesk_gate.spool import Spool
 from memdesk_store.keys import scope_keys
-from tests.gate.outages import eventually, patient, stored
+from tests.gate.outages import patient, stored
+from tests.support.waiting import eventually
 
 SECRET = "The safe's code is kept under the geranium."
 

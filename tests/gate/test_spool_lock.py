@@ -11,9 +11,10 @@ import pytest
 from memdesk import SpoolError
 from memdesk._api.doctor.spool import check_spool
 from memdesk_gate import spool_file
-from tests.gate.outages import eventually, patient, stored
+from tests.gate.outages import patient, stored
 from tests.gate.test_spool import on_disk, spool_while_away
 from tests.support.checks import texts
+from tests.support.waiting import eventually
 
 SUSPENDED = """
 import os, pathlib, signal, sys

@@ -10,9 +10,10 @@ from memdesk import NotFoundError
 from memdesk_store import clock
 from memdesk_store.keys import scope_keys
 from memdesk_store.store import Store
-from tests.gate.outages import eventually, patient, proxy
+from tests.gate.outages import patient, proxy
 from tests.gate.test_spool import on_disk, spool_while_away
 from tests.support.checks import assert_sound, end_ttl, stored_anywhere, texts
+from tests.support.waiting import eventually
 
 FACT, OTHER = "User is allergic to shellfish.", "Tom has a red bicycle."
 

@@ -8,8 +8,9 @@ import signal
 import subprocess
 from contextlib import suppress
 
-from tests.operations.tools import ROOT, eventually, tool
+from tests.operations.tools import ROOT, tool
 from tests.support.servers import free_port
+from tests.support.waiting import eventually
 
 
 def resolve(folder, env_file):
@@ -96,7 +97,7 @@ class Stack:
     def await_health(self, *names):
         for name in names:
             process = self._processes[name]
-            eventually(lambda: process.poll() is not None or self.healthy(name), self.logs)  # noqa: B023
+            eventually(lambda: process.poll() is not None or self.healthy(name), 120, self.logs)  # noqa: B023
             assert process.poll() is None, self.logs()
 
     def logs(self):

@@ -9,7 +9,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tests.operations.stack import Stack, resolve, services_of
-from tests.operations.tools import ROOT, eventually
+from tests.operations.tools import ROOT
+from tests.support.waiting import eventually
 
 SECRETS = {
     "VALKEY_PASSWORD": "Zr.q_T~w-Kx",
@@ -98,15 +99,17 @@ def test_the_stack_does_the_main_job_and_rides_out_a_crash_of_the_store(services
         assert api.get("/memories", headers={"Authorization": ""}).status_code == 401
         assert flower.get("/api/workers", auth=("memdesk", "pass")).status_code == 401
         flower.auth = ("memdesk", SECRETS["MEMDESK_FLOWER_PASSWORD"])
-        eventually(lambda: len(flower.get("/api/workers?refresh=1").json()) == 2, stack.logs)
-        shown = eventually(lambda: re.findall(r"redis://[^\"]+", flower.get("/api/workers?refresh=1").text))
+        eventually(lambda: len(flower.get("/api/workers?refresh=1").json()) == 2, 120, stack.logs)
+        shown = eventually(
+            lambda: re.findall(r"redis://[^\"]+", flower.get("/api/workers?refresh=1").text), 120
+        )
         assert SECRETS["VALKEY_PASSWORD"] not in " ".join(shown)
 
         # With the gate off, only a worker can merge these.
         api.put("/gate", json={"enabled": False}).raise_for_status()
         ingest("小林每周三去游泳。")
         ingest("小林每周三去游泳")
-        eventually(lambda: api.get("/stats").json().get("skipped") == 1, stack.logs)
+        eventually(lambda: api.get("/stats").json().get("skipped") == 1, 120, stack.logs)
         assert active() == ["小林每周三去游泳。"]
         api.put("/gate", json={"enabled": True}).raise_for_status()
 
@@ -121,7 +124,7 @@ def test_the_stack_does_the_main_job_and_rides_out_a_crash_of_the_store(services
         for name in ("valkey", "api"):
             stack.start(name)
             stack.await_health(name)
-        eventually(lambda: active() == ["小林每周三去游泳。", "Mira keeps bees."], stack.logs)
+        eventually(lambda: active() == ["小林每周三去游泳。", "Mira keeps bees."], 120, stack.logs)
 
         for name in ("review", "tidy", "beat", "flower"):
             assert stack.stop(name) == 0, stack.logs()

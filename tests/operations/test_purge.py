@@ -3,11 +3,11 @@ import pytest
 from memdesk import Memory, Settings, StoreError
 from memdesk._api.doctor import examine
 from memdesk._api.purge import purge
-from tests.operations.tools import eventually
 from tests.support import topologies
 from tests.support.checks import end_ttl, texts
 from tests.support.command_logs import log_every_command, logged
 from tests.support.servers import Server
+from tests.support.waiting import eventually
 
 WORDS = ("quillfeather", "瓯越")
 SECRET, KEPT = "Mira hides the key at quillfeather 瓯越.", "Mira keeps bees."

@@ -1,6 +1,5 @@
 import os
 import shutil
-import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -12,11 +11,3 @@ def tool(name):
     found = shutil.which(name, path=os.pathsep.join([*installed, os.environ["PATH"]]))
     assert found, f"{name} is missing. Run `make deploy-tools`."
     return found
-
-
-def eventually(condition, explain=lambda: ""):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline, explain()
-        time.sleep(0.1)
-    return result

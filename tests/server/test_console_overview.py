@@ -20,10 +20,10 @@ from memdesk_store import keys, work
 from memdesk_store.errors import StoreUnavailableError
 from memdesk_store.keys import scope_keys
 from memdesk_workers.schedule import begin_night_if_due
-from tests.gate.outages import eventually
 from tests.support.browser import button, heading, sign_in
 from tests.support.checks import merge_as_synonym
 from tests.support.conversations import chat, extract, restating, user
+from tests.support.waiting import eventually
 from tests.workers.conftest import launch  # noqa: F401
 from tests.workers.test_poison import TEXTS as POISONED
 from tests.workers.test_poison import Judge, opened, tidy_until_done

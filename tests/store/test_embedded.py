@@ -17,11 +17,11 @@ from memdesk_store.embedded import (
     private_home,
     socket_path,
 )
-from memdesk_store.embedded.keeper import wait_until
 from memdesk_store.errors import ConfigurationError
 from memdesk_store.settings import Settings
 from tests.support.command_logs import log_every_command, logged
 from tests.support.servers import server_binary
+from tests.support.waiting import eventually
 
 JOIN = """
 import os, sys, redis
@@ -62,7 +62,7 @@ def ended(process):
 
 
 def ends(process):
-    return wait_until(lambda: ended(process), 30)
+    return eventually(lambda: ended(process), 30)
 
 
 def user(settings, then=""):
@@ -341,6 +341,6 @@ def test_joining_a_server_that_logs_commands_empties_the_logs_and_ends_them(stor
             server.suspend()
         with EmbeddedStore(settings):
             server.resume()
-        assert wait_until(lambda: "secret" not in logged(client), 30)
+        eventually(lambda: "secret" not in logged(client), 30)
         client.set("secret", 2)
         assert "secret" not in logged(client)

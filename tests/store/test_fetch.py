@@ -15,9 +15,9 @@ import trustme
 
 from memdesk import AsyncMemory, ConfigurationError, Memory, Settings
 from memdesk_store.embedded import condarc, find_server, install_server
-from memdesk_store.embedded.keeper import wait_until
 from tests.support.channels import PACKAGE, Mirror, write_channel
 from tests.support.servers import free_port, server_binary
+from tests.support.waiting import eventually
 
 ADVICE = r"Install one with `(sudo apt-get install redis-server|brew install valkey)`"
 USE = """
@@ -66,7 +66,7 @@ def test_threads_fetch_once_and_a_child_forked_meanwhile_keeps_nobody_waiting(mi
     child = multiprocessing.get_context("fork").Process(target=signal.pause)
     with ThreadPoolExecutor(3) as pool:
         found = [pool.submit(install_server, Settings()) for _ in range(3)]
-        assert wait_until(lambda: mirror.downloads, 60)
+        eventually(lambda: mirror.downloads)
         child.start()
         try:
             mirror.open.set()
@@ -90,7 +90,7 @@ def test_it_fetches_from_a_folder_inside_a_running_event_loop(tmp_path):
 def test_a_killed_fetch_is_never_used_and_is_done_again(mirror, tmp_path):
     mirror.open.clear()
     with user() as killed:
-        assert wait_until(lambda: mirror.downloads, 60)
+        eventually(lambda: mirror.downloads)
         os.killpg(killed.pid, signal.SIGKILL)
     mirror.open.set()
     remains = tmp_path / "home" / "tools" / "valkey" / "bin" / "valkey-server"

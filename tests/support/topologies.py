@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import trustme
 
-from tests.gate.outages import eventually
 from tests.support.servers import Server, free_port, server_binary
+from tests.support.waiting import eventually
 
 SLOTS = 16384
 _QUICK_SYNC = ("--repl-diskless-sync-delay", "0")

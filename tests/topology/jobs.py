@@ -1,8 +1,8 @@
 """The same work for every kind of store."""
 
 from memdesk import MemdeskError
-from tests.gate.outages import eventually
 from tests.support.checks import assert_sound, texts
+from tests.support.waiting import eventually
 
 FACTS = ["Mira keeps bees on the roof.", "mira keeps bees on the roof", "Mira keeps bees on the shed roof."]
 

@@ -4,9 +4,10 @@ from redis.crc import key_slot
 from memdesk import ConfigurationError, Settings, StoreUnavailableError
 from memdesk_store.keys import scope_keys
 from memdesk_workers.broker import broker_url
-from tests.gate.outages import eventually, patient
+from tests.gate.outages import patient
 from tests.support import topologies
 from tests.support.checks import assert_sound, texts
+from tests.support.waiting import eventually
 from tests.topology.jobs import is_reviewed_by_a_worker, settled, use_everything
 
 pytestmark = pytest.mark.cluster

@@ -7,8 +7,9 @@ import pytest
 from memdesk import ConfigurationError, Memory, Settings
 from memdesk_store.urls import group
 from memdesk_workers.broker import configuration
-from tests.gate.outages import eventually, patient
+from tests.gate.outages import patient
 from tests.support.topologies import SecureServer, certificates
+from tests.support.waiting import eventually
 from tests.topology.jobs import is_reviewed_by_a_worker, use_everything
 
 PASSWORD = "p@ss:/;,?#密"

@@ -1,9 +1,10 @@
 import pytest
 
 from memdesk import ConfigurationError
-from tests.gate.outages import eventually, patient
+from tests.gate.outages import patient
 from tests.support import topologies
 from tests.support.checks import assert_sound, texts
+from tests.support.waiting import eventually
 from tests.topology.jobs import is_reviewed_by_a_worker, settled, use_everything
 
 pytestmark = pytest.mark.cluster

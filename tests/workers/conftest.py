@@ -12,8 +12,8 @@ from pytest_celery import CeleryTestBroker, CeleryTestWorker
 from memdesk import Settings
 from memdesk_store import keys
 from memdesk_workers.broker import REVIEW_QUEUE, configuration
-from tests.gate.outages import eventually
 from tests.support.servers import server_binary
+from tests.support.waiting import eventually
 
 
 class Process:

@@ -2,9 +2,9 @@
 
 from memdesk import Memory, Settings
 from memdesk_store.keys import digest, refused_key, scope_keys, vectors_key
-from tests.gate.outages import eventually
 from tests.support.models import Endpoint
 from tests.support.services import KEY, MODEL, SERVICES, UNEMBEDDABLE, Service
+from tests.support.waiting import eventually
 
 NAME = f"openai:{MODEL}"
 

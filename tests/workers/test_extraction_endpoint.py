@@ -8,11 +8,12 @@ import openai
 import pytest
 
 from memdesk_text.secrets import holds_secret
-from tests.gate.outages import eventually, patient
+from tests.gate.outages import patient
 from tests.support.checks import assert_sound
 from tests.support.completions import MODEL, Completions, completion, fact
 from tests.support.conversations import chat, extract, facts, user
 from tests.support.servers import free_port
+from tests.support.waiting import eventually
 
 PLANT = "User owns a geranium."
 QUICK = {"openai_timeout_seconds": 0.5, "openai_retries": 0}

@@ -12,9 +12,10 @@ from memdesk_store.keys import BROKER_PREFIX, scope_keys
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE, configuration
 from memdesk_workers.leases import in_turn
 from memdesk_workers.wake import take_wake_up, wake
-from tests.gate.outages import eventually, patient
+from tests.gate.outages import patient
 from tests.support.checks import dump, end_ttl
 from tests.support.models import Endpoint
+from tests.support.waiting import eventually
 from tests.workers.test_processes import finished
 from tests.workers.test_turns import PAIRS
 

@@ -4,9 +4,10 @@ import pytest
 
 from memdesk_store.keys import BROKER_PREFIX, scope_keys
 from memdesk_workers.broker import REVIEW_QUEUE
-from tests.gate.outages import eventually, patient
+from tests.gate.outages import patient
 from tests.gate.test_outage import OUTAGES
 from tests.support.servers import Server
+from tests.support.waiting import eventually
 from tests.workers.test_processes import finished, queue_a_merge
 
 REFUSALS = {"full": "maxmemory", "read-only": "read only", "short of replicas": "NOREPLICAS"}

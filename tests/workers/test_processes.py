@@ -15,9 +15,10 @@ from memdesk_store.embedded import EmbeddedStore
 from memdesk_store.keys import scope_keys
 from memdesk_text.normalise import identify
 from memdesk_workers.broker import REVIEW_QUEUE, TIDY_QUEUE
-from tests.gate.outages import eventually, patient
+from tests.gate.outages import patient
 from tests.support.models import Endpoint
 from tests.support.servers import Server
+from tests.support.waiting import eventually
 
 NOTE = "The safe's code is kept under the geranium."
 SCOPE = scope_keys("default")

@@ -1,7 +1,5 @@
 """No row gets past the judge for good, and no slow judge outlives its lease."""
 
-import time
-
 import pytest
 
 from memdesk import Memory, Settings
@@ -9,6 +7,7 @@ from memdesk_store import work
 from memdesk_store.keys import scope_keys
 from memdesk_workers.tidy import tidy_for
 from memdesk_workers.turn import BATCH
+from tests.support.waiting import eventually
 
 SCOPE = scope_keys("default")
 PAIR = ["Nadia reviews all database migrations.", "All database migrations are reviewed by Nadia."]
@@ -89,9 +88,8 @@ def test_a_lease_is_renewed_while_the_judge_thinks(url, client, job):
     key, renewed = SCOPE["leases" if job == "review" else "untidy"], []
 
     def think():
-        first, deadline = client.zrange(key, 0, 0, withscores=True), time.monotonic() + 60
-        while client.zrange(key, 0, 0, withscores=True) == first and time.monotonic() < deadline:
-            time.sleep(0.01)
+        first = client.zrange(key, 0, 0, withscores=True)
+        eventually(lambda: client.zrange(key, 0, 0, withscores=True) != first)
         renewed.append(client.zrange(key, 0, 0, withscores=True)[0][1] > first[0][1])
 
     with Memory(url, settings=Settings(lease_seconds=0.1), judge=Judge(before=think)) as memory:
