@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from memdesk import Memory, Settings
+from tests.support.cli import cli, run  # noqa: F401
 from tests.support.servers import Server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -1,34 +1,12 @@
-import io
-import json
 import re
-import sys
-from types import SimpleNamespace
 
 import pytest
 
-from memdesk.cli import main
 from tests.support.groups import reworded
 from tests.support.servers import free_port
 
 FACT = "Mara keeps bees."
 WEDNESDAY = "用户每周三用Python写周报。"
-
-
-@pytest.fixture
-def run(url, monkeypatch, capsys):
-    monkeypatch.setenv("MEMDESK_URL", url)
-    monkeypatch.setenv("MEMDESK_GATE_BUDGET_MS", "5000")
-
-    def run(*arguments, stdin=b"", terminal=False):
-        with monkeypatch.context() as patch, pytest.raises(SystemExit) as exit:  # noqa: PT012
-            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-            patch.setattr(sys.stdout, "isatty", lambda: terminal)
-            main(list(arguments))
-        out, err = capsys.readouterr()
-        data = json.loads(out) if out and "--json" in arguments else None
-        return SimpleNamespace(status=exit.value.code, out=out, err=err, json=data)
-
-    return run
 
 
 def test_each_argument_is_one_memory(run):

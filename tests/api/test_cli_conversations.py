@@ -3,8 +3,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.api.test_cli import run as run
-
 CHAT = [
     {"role": "system", "content": "Be brief."},
     {"role": "user", "name": "Mara", "content": "I keep bees in 波尔图."},

@@ -5,9 +5,6 @@ import pytest
 
 from memdesk import BigDesk
 from memdesk._frontends.cli.demo import desk as scene
-from tests.api.test_cli import run  # noqa: F401
-
-# ruff: noqa: F811
 
 BIG = BigDesk(
     identity="You help Mara.\n\n你好 🐝\n",

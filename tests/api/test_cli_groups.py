@@ -4,11 +4,8 @@ import io
 
 import pytest
 
-from tests.api.test_cli import run  # noqa: F401
 from tests.support.checks import merge_as_synonym
 from tests.support.servers import free_port
-
-# ruff: noqa: F811
 
 NUTS = "User is allergic to nuts."
 BOTH = f"User lives in Porto. {NUTS}"

@@ -1,10 +1,8 @@
-import json
 from types import SimpleNamespace
 
 import pytest
 
 from memdesk import Memory
-from memdesk.cli import main
 from memdesk_store.limits import MAX_TEXT_BYTES
 from tests.support.servers import free_port
 
@@ -13,17 +11,12 @@ CLEAN = "\n".join(LINES) + "\n"
 
 
 @pytest.fixture
-def load(url, tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("MEMDESK_URL", url)
-    monkeypatch.setenv("MEMDESK_GATE_BUDGET_MS", "5000")
-
+def load(run, tmp_path):
     def load(content, *options):
         file = tmp_path / "notes.txt"
         file.write_bytes(content.encode() if isinstance(content, str) else content)
-        with pytest.raises(SystemExit) as exit:
-            main(["import", str(file), "--json", *options])
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=exit.value.code, err=err, **json.loads(out or "{}"))
+        result = run("import", str(file), "--json", *options)
+        return SimpleNamespace(**vars(result), **result.json or {})
 
     return load
 

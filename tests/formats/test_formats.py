@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from memdesk import ErasedError
-from memdesk.cli import main
 from memdesk.langgraph import MemdeskStore
 from memdesk.tokens import Tokens
 from memdesk_store import rows
@@ -94,10 +93,8 @@ def test_an_old_spool_is_replayed(folder, old):
     assert old.get_many(["unsaid"]) == []
 
 
-def test_old_desk_files_are_imported(folder, seen, memory, url, monkeypatch):
-    monkeypatch.setenv("MEMDESK_URL", url)
-    with pytest.raises(SystemExit, match="0"):
-        main(["desk", "import", str(folder / "desks")])
+def test_old_desk_files_are_imported(folder, seen, memory, run):
+    assert run("desk", "import", str(folder / "desks")).status == 0
     then = seen["scopes"]["default"]["desks"]["chat"]["big"]
     assert as_then(memory.desk("chat", create=False).big_desk().model_dump(), then) == then
 

@@ -10,7 +10,6 @@ from memdesk import MemdeskError, Record
 from memdesk._api.importing.folders import open_input
 from memdesk._api.importing.options import LeftOut, Options
 from memdesk._api.importing.reading import Message, Reading
-from memdesk.cli import main
 
 
 def as_bytes(content):
@@ -53,26 +52,13 @@ def read():
 
 
 @pytest.fixture
-def cli(url, monkeypatch, capsys):
-    monkeypatch.setenv("MEMDESK_URL", url)
-
-    def cli(*arguments):
-        with pytest.raises(SystemExit) as exit:
-            main(arguments)
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=exit.value.code, out=out, err=err)
-
-    return cli
-
-
-@pytest.fixture
-def load(cli, tmp_path):
+def load(run, tmp_path):
     """Runs `memdesk import --json` on some content."""
 
     def load(content, *options):
         file = tmp_path / "file"
         file.write_bytes(as_bytes(content))
-        result = cli("import", str(file), "--json", *options)
-        return SimpleNamespace(**vars(result), **json.loads(result.out or "{}"))
+        result = run("import", str(file), "--json", *options)
+        return SimpleNamespace(**vars(result), **result.json or {})
 
     return load

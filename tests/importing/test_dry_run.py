@@ -39,10 +39,10 @@ def test_a_dry_run_counts_what_an_import_into_an_empty_store_does(load, memory, 
     assert all(sizes[group["scope"], group["text"]] == group["rows"] for group in dry.groups)
 
 
-def test_a_dry_run_needs_no_server_and_makes_no_home(cli, client, tmp_path, monkeypatch):
+def test_a_dry_run_needs_no_server_and_makes_no_home(run, client, tmp_path, monkeypatch):
     monkeypatch.delenv("MEMDESK_URL")
     (file := tmp_path / "notes.txt").write_text("Mara keeps bees.\nmara keeps bees\nKim is here.\n")
-    result = cli("import", str(file), "--dry-run")
+    result = run("import", str(file), "--dry-run")
     assert "1 duplicate (33%)" in result.out
     assert "2 × Mara keeps bees." in result.out
     assert (result.status, list(tmp_path.iterdir()), dump(client)) == (0, [file], {})

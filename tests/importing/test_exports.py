@@ -10,19 +10,19 @@ from tests.support.checks import assert_sound, dump
 
 
 @pytest.fixture
-def exported(memory, cli):
+def exported(memory, run):
     memory.ingest("User lives in Porto.", tags=["travel"], metadata={"n": 2**70, "城市": []})
     memory.ingest("User lives in Porto.", ttl=3600)
     memory.revert(memory.ingest("user lives in Porto").id)
     memory.ingest("Stand-up is at 10.", replaces=memory.ingest("Stand-up is at 9.").id)
     memory.ingest("用户养了一只橘猫\u2028\0\r\n\ufeff\x9b", scope="{kim}:1")
     memory.desk("s", 600, counter=words).append(*(say("user", filler(50, f"m{n}x")) for n in range(20)))
-    result = cli("export")
+    result = run("export")
     assert (result.status, result.err) == (0, "")
     return result.out
 
 
-def test_an_export_imported_twice_equals_its_source(exported, load, cli, client, memory):
+def test_an_export_imported_twice_equals_its_source(exported, load, run, client, memory):
     records = [json.loads(line) for line in exported.splitlines()]
     assert {record.get("status") for record in records} == {None, "active", "merged", "superseded"}
     assert {record.get("type") for record in records} >= {"ban", "desk"}
@@ -33,7 +33,7 @@ def test_an_export_imported_twice_equals_its_source(exported, load, cli, client,
     first, second = load(exported), load(exported, "--format", "jsonl")
     assert (first.status, first.format, first.rows, first.desks) == (0, "memdesk", 6, 1)
     assert (second.status, second.rows, second.desks) == (0, 0, 0)
-    assert cli("export").out == exported
+    assert run("export").out == exported
     assert_sound(memory)
 
 
@@ -46,9 +46,9 @@ def test_an_export_imported_twice_equals_its_source(exported, load, cli, client,
         lambda text: text + text,
     ],
 )
-def test_an_export_saved_another_way(exported, load, cli, client, save):
+def test_an_export_saved_another_way(exported, load, run, client, save):
     client.flushall()
-    assert (load(save(exported)).status, cli("export").out) == (0, exported)
+    assert (load(save(exported)).status, run("export").out) == (0, exported)
 
 
 def test_a_dry_run_of_an_export_writes_nothing(exported, load, client):
@@ -76,16 +76,16 @@ def test_a_bad_record_is_named_by_its_line(exported, load, flags):
     assert (result.status, result.failed, result.err.partition(":")[0]) == (1, 1, f"Line {line}")
 
 
-def test_scopes_are_renamed_but_never_run_together(exported, load, cli, memory):
+def test_scopes_are_renamed_but_never_run_together(exported, load, run, memory):
     assert load(exported, "--scope", "one").status == 2
-    load(cli("export", "--scope", "{kim}:1").out, "--scope", "kim")
+    load(run("export", "--scope", "{kim}:1").out, "--scope", "kim")
     load(exported, "--scope-prefix", "old/")
     assert memory.scopes() == ["default", "kim", "old/default", "old/{kim}:1", "{kim}:1"]
 
 
-def test_an_unknown_scope_writes_nothing_and_the_default_always_exists(cli, load):
-    assert (cli("export", "--scope", "nobody").status, cli("export", "--scope", "nobody").out) == (1, "")
-    assert load(cli("export", "--scope", "default", "--json").out).status == 0
+def test_an_unknown_scope_writes_nothing_and_the_default_always_exists(run, load):
+    assert (run("export", "--scope", "nobody").status, run("export", "--scope", "nobody").out) == (1, "")
+    assert load(run("export", "--scope", "default", "--json").out).status == 0
 
 
 def test_an_export_is_utf_8_in_any_locale(exported):

@@ -39,8 +39,8 @@ def notes(tmp_path):
     return tmp_path / "notes"
 
 
-def test_a_folder_and_its_zip_are_the_same_notes(cli, load, memory, notes):
-    result = cli("import", str(notes))
+def test_a_folder_and_its_zip_are_the_same_notes(run, load, memory, notes):
+    result = run("import", str(notes))
     assert (result.status, [row.text for row in memory.rows()]) == (0, TEXTS)
     assert ("other files (3)" in result.out, "package.json" in result.err) == (True, True)
     assert load(zipped(NOTES, "notes/")).already_present == 4

@@ -1,26 +1,11 @@
-import json
 import os
 import shutil
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from memdesk.cli import main
 from tests.support.servers import server_binary
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as exit:
-            main(list(arguments))
-        out, err = capsys.readouterr()
-        data = json.loads(out) if out and "--json" in arguments else None
-        return SimpleNamespace(status=exit.value.code, out=out, err=err, json=data)
-
-    return run
 
 
 @pytest.fixture(scope="session")

@@ -111,8 +111,8 @@ def test_a_snapshot_needs_no_server_but_the_one_that_up_installed(shell, tmp_pat
         assert contents(memory) == before
 
 
-def test_doctor_and_purge_show_the_socket_as_a_path(run):
+def test_doctor_and_purge_show_the_socket_as_a_path(cli):
     with Memory() as memory:
         socket = socket_path(memory.settings)
-        assert f"{socket} answers" in run("doctor").out
-        assert run("purge", "--json").json[0]["server"] == str(socket)
+        assert f"{socket} answers" in cli("doctor").out
+        assert cli("purge", "--json").json[0]["server"] == str(socket)

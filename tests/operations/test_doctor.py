@@ -40,16 +40,16 @@ def troubles(deep=False, **settings):
     return {each.check: each.level for each in found}
 
 
-def test_a_sound_installation_has_no_finding_and_is_left_as_it_was(run, memory, client):
+def test_a_sound_installation_has_no_finding_and_is_left_as_it_was(cli, memory, client):
     before = dump(client)
-    result = run("doctor", "--deep", "--json")
+    result = cli("doctor", "--deep", "--json")
     assert (result.status, result.json["ok"], result.json["warnings"]) == (0, True, 0)
     assert {"persistence", "invariants", "spool"} <= {each["check"] for each in result.json["findings"]}
     assert dump(client) == before
 
 
-def test_warnings_alone_leave_the_status_at_zero(run):
-    result = run("doctor")
+def test_warnings_alone_leave_the_status_at_zero(cli):
+    result = cli("doctor")
     assert result.status == 0
     assert "0 errors, 3 warnings." in result.out
     assert "To mend: Run `memdesk beat`" in result.out
@@ -67,10 +67,10 @@ def test_warnings_alone_leave_the_status_at_zero(run):
         ("min-replicas-to-write 1", {"store": "error"}),
     ],
 )
-def test_a_server_that_may_lose_or_refuse_writes_is_reported(run, memory, client, config, expected):
+def test_a_server_that_may_lose_or_refuse_writes_is_reported(cli, memory, client, config, expected):
     client.execute_command("CONFIG", "SET", *config.split())
     assert troubles(deep=True) == expected
-    assert run("doctor").status == int("error" in expected.values())
+    assert cli("doctor").status == int("error" in expected.values())
 
 
 @pytest.mark.parametrize(
@@ -102,9 +102,9 @@ def test_a_server_without_config_is_still_checked(tmp_path):
         assert troubles(url=server.url).items() >= {("persistence", "warning"), ("eviction", "error")}
 
 
-def test_a_wrong_password_is_an_error_that_does_not_show_it(run, server, monkeypatch):
+def test_a_wrong_password_is_an_error_that_does_not_show_it(cli, server, monkeypatch):
     monkeypatch.setenv("MEMDESK_URL", server.url.replace("//", "//app:hunter2@"))
-    result = run("doctor")
+    result = cli("doctor")
     assert result.status == 1
     assert "refused the credentials" in result.out
     assert "hunter2" not in result.out + result.err
@@ -154,7 +154,7 @@ def test_the_gate_off_an_old_backlog_and_a_missed_night_are_warnings(memory, cli
     assert troubles(deep=True) == {"gate": "warning", "backlog": "warning", "tidy": "warning"}
 
 
-def test_the_remedy_for_dead_letters_lists_and_retries_them(run, memory):
+def test_the_remedy_for_dead_letters_lists_and_retries_them(cli, memory):
     scope = "-小林's notes"
     memory.set_gate(False)
     ids = [receipt.id for receipt in memory.ingest_many(["Mira keeps bees."] * 2, scope)]
@@ -165,8 +165,8 @@ def test_the_remedy_for_dead_letters_lists_and_retries_them(run, memory):
 
     [finding] = [each for each in examine(Settings()) if each.check == "dead letters"]
     listing, retrying = (shlex.split(command) for command in re.findall("`memdesk (.*?)`", finding.remedy))
-    assert sorted(row["id"] for row in run(*listing, "--json").json) == sorted(ids)
-    assert run(*retrying, "--json").json == {"requeued": 2}
+    assert sorted(row["id"] for row in cli(*listing, "--json").json) == sorted(ids)
+    assert cli(*retrying, "--json").json == {"requeued": 2}
     assert memory.review(scope) == 2
     assert troubles(deep=True) == {}
 
@@ -214,12 +214,12 @@ def test_a_remote_model_needs_an_endpoint_and_a_summariser_its_module(memory, mo
     assert troubles(summariser="no_such_module:summarise") == {"summariser": "error"}
 
 
-def test_with_no_server_the_advice_is_what_would_work_here(run, tmp_path, monkeypatch):
+def test_with_no_server_the_advice_is_what_would_work_here(cli, tmp_path, monkeypatch):
     advice = "Install one with"
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("MEMDESK_SERVER_BINARY")
-    assert f"was found. {advice}" in run("list").err
-    finding = run("doctor", "--json").json["findings"][0]
+    assert f"was found. {advice}" in cli("list").err
+    finding = cli("doctor", "--json").json["findings"][0]
     assert finding["remedy"].startswith(advice)
     assert "server.log" not in finding["remedy"]
 

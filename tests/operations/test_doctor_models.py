@@ -97,7 +97,7 @@ def test_a_backlog_that_stands_still_is_a_warning_though_searches_keep_trying(ur
     assert "'kim'" in stalled.message
 
 
-def test_a_refused_text_is_named_and_the_remedy_embeds_it(run, url, monkeypatch):
+def test_a_refused_text_is_named_and_the_remedy_embeds_it(cli, url, monkeypatch):
     with Endpoint(service=SERVICES["Ollama"]) as endpoint:
         with Memory(settings=(settings := settings_for(url, endpoint, ["embedder"]))) as memory:
             bad = memory.ingest(f"Tom drew a {UNEMBEDDABLE}.", "-小林's notes")
@@ -108,7 +108,7 @@ def test_a_refused_text_is_named_and_the_remedy_embeds_it(run, url, monkeypatch)
         for name, value in {"URL": url, "EMBEDDER": NAME, "OPENAI_BASE_URL": endpoint.url}.items():
             monkeypatch.setenv(f"MEMDESK_{name}", value)
         show, tidy = (shlex.split(command) for command in re.findall("`memdesk (.*?)`", found.remedy))
-        assert "Tom drew" in run(*show[:-1], bad.id).out
+        assert "Tom drew" in cli(*show[:-1], bad.id).out
         endpoint.service = Service()
-        assert run(*tidy).status == 0
+        assert cli(*tidy).status == 0
         assert findings(settings, "refused texts") == [None]

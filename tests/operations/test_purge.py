@@ -27,12 +27,12 @@ def write(memory):
     return receipt.id
 
 
-def test_forgotten_bytes_are_in_the_files_until_a_purge(run, server, monkeypatch):
+def test_forgotten_bytes_are_in_the_files_until_a_purge(cli, server, monkeypatch):
     monkeypatch.setenv("MEMDESK_URL", server.url)
     with Memory() as memory:
         memory.forget(write(memory))
         assert holding(server.folder) == {".aof", ".rdb"}
-        [purged] = run("purge", "--json").json
+        [purged] = cli("purge", "--json").json
         assert (purged["append_only_file"], purged["snapshot"]) == (True, True)
         assert holding(server.folder) == set()
         assert holding(server.folder, [KEPT])
@@ -41,13 +41,13 @@ def test_forgotten_bytes_are_in_the_files_until_a_purge(run, server, monkeypatch
         assert texts(memory, status=None) == [KEPT]
 
 
-def test_the_embedded_home_is_purged_of_what_a_crash_left_too(run):
+def test_the_embedded_home_is_purged_of_what_a_crash_left_too(cli):
     with Memory() as memory:
         home = memory.settings.home
         memory.forget(write(memory))
         (home / "server" / "temp-rewriteaof-1.aof").write_text(SECRET)
         assert holding(home) == {".aof", ".rdb"}
-        assert "the append-only file and the snapshot" in run("purge").out
+        assert "the append-only file and the snapshot" in cli("purge").out
         assert holding(home) == set()
 
 
@@ -79,7 +79,7 @@ def test_an_ended_ttl_and_a_spooled_forget_are_carried_out_first(server):
         assert holding(server.folder) | holding(memory.settings.home) == set()
 
 
-def test_a_replica_is_reported_and_can_be_purged_itself(run, server, tmp_path, monkeypatch):
+def test_a_replica_is_reported_and_can_be_purged_itself(cli, server, tmp_path, monkeypatch):
     following = ["--replicaof", "127.0.0.1", str(server.port), "--rdbcompression", "no"]
     with Memory(server.url) as memory, server.client() as client:
         client.config_set("repl-diskless-sync-delay", 0)
@@ -90,10 +90,10 @@ def test_a_replica_is_reported_and_can_be_purged_itself(run, server, tmp_path, m
             with replica.client() as copy:
                 eventually(lambda: copy.info()["master_repl_offset"] == client.info()["master_repl_offset"])
             monkeypatch.setenv("MEMDESK_URL", server.url)
-            assert "has 1 replica" in run("purge").err
+            assert "has 1 replica" in cli("purge").err
             assert holding(replica.folder)
             monkeypatch.setenv("MEMDESK_URL", replica.url)
-            assert run("purge").status == 0
+            assert cli("purge").status == 0
             assert holding(replica.folder) == set()
 
 
@@ -131,11 +131,11 @@ def test_running_out_of_time_is_an_error(server):
             purge(memory, timeout=0.2)
 
 
-def test_a_user_without_the_right_is_told_what_it_needs(run, server, monkeypatch):
+def test_a_user_without_the_right_is_told_what_it_needs(cli, server, monkeypatch):
     with server.client() as client:
         client.execute_command("ACL", "SETUSER", "app", "on", ">pw", "~*", "+@all", "-bgrewriteaof")
     monkeypatch.setenv("MEMDESK_URL", server.url.replace("//", "//app:pw@"))
-    result = run("purge")
+    result = cli("purge")
     assert result.status == 1
     assert "needs INFO, BGREWRITEAOF and BGSAVE" in result.err
 
@@ -149,13 +149,13 @@ def test_the_logs_of_slow_and_large_commands_are_emptied(server):
         assert WORDS[0] not in logged(client)
 
 
-def test_a_purge_that_may_not_empty_those_logs_says_so_and_does_the_rest(run, server, monkeypatch):
+def test_a_purge_that_may_not_empty_those_logs_says_so_and_does_the_rest(cli, server, monkeypatch):
     with Memory(server.url) as memory, server.client() as client:
         memory.forget(write(memory))
         rights = ["+@all", "-@admin", "+bgrewriteaof", "+bgsave"]
         client.execute_command("ACL", "SETUSER", "app", "on", ">pw", "~*", *rights)
     monkeypatch.setenv("MEMDESK_URL", server.url.replace("//", "//app:pw@"))
-    result = run("purge", "--json")
+    result = cli("purge", "--json")
     assert (result.status, result.json[0]["command_logs"]) == (0, False)
     assert "SLOWLOG RESET" in " ".join(result.err.split())
     assert holding(server.folder) == set()

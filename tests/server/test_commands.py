@@ -6,23 +6,12 @@ import subprocess
 import sys
 
 import httpx
-import pytest
-
-from memdesk.cli import main
 
 
-@pytest.fixture
-def run(url, monkeypatch, capsys):
-    monkeypatch.setenv("MEMDESK_URL", url)
-
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as exit:
-            main(arguments)
-        out, err = capsys.readouterr()
-        assert exit.value.code == status, err
-        return err if status else out
-
-    return run
+def output(result, status=0):
+    """Checks the status, and returns what the command printed, which is its error if it failed."""
+    assert result.status == status, result.err
+    return result.err if status else result.out
 
 
 def test_serve_says_where_it_is_and_not_what_the_token_is(run):
@@ -31,7 +20,7 @@ def test_serve_says_where_it_is_and_not_what_the_token_is(run):
     with subprocess.Popen(command, env=os.environ | {"MEMDESK_PORT": "0"}, text=True, **pipes) as process:
         try:
             line = process.stdout.readline()
-            address, token = json.loads(line)["console"], run("token", "show").strip()
+            address, token = json.loads(line)["console"], output(run("token", "show")).strip()
             assert address.startswith("http://127.0.0.1:")
             login = {"Authorization": f"Bearer {token}"}
             assert httpx.get(f"{address}/v1/me", headers=login, timeout=60, trust_env=False).is_success
@@ -44,14 +33,15 @@ def test_serve_says_where_it_is_and_not_what_the_token_is(run):
 
 def test_serve_explains_a_taken_port(run):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "--port" in run("serve", "--port", str(taken.getsockname()[1]), status=1)
+        assert "--port" in output(run("serve", "--port", str(taken.getsockname()[1])), status=1)
 
 
 def test_a_token_is_shown_once_then_listed_and_revoked_by_its_id(run, tokens):
-    secret = run("token", "create", "客服", "-s", "a", "-s", "b", "--read-only").strip()
+    secret = output(run("token", "create", "客服", "-s", "a", "-s", "b", "--read-only")).strip()
     grant = tokens.grant_for(secret)
     assert (grant.name, grant.scopes, grant.read_only) == ("客服", ["a", "b"], True)
-    assert grant.id in run("token", "list")
-    assert secret not in run("token", "list", "--json") + run("token", "revoke", secret, status=1)
-    run("token", "revoke", grant.id)
+    assert grant.id in output(run("token", "list"))
+    assert secret not in output(run("token", "list", "--json"))
+    assert secret not in output(run("token", "revoke", secret), status=1)
+    assert run("token", "revoke", grant.id).status == 0
     assert tokens.grant_for(secret) is None
