@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Last, so that a server of your own comes first.
 export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
 
-.PHONY: train chaos check demo test test-lowest test-redis7 bench lint lock setup venv server browser semantic biome deploy-tools
+.PHONY: train chaos check demo docs test test-lowest test-redis7 bench lint lock setup venv server browser semantic biome deploy-tools
 
 demo: setup
 	@sh scripts/setup-semantic.sh || echo "The demo goes on without models." >&2
@@ -48,7 +48,7 @@ bench: setup semantic
 	$(BIN)/python -m benchmarks.fairness
 	$(BIN)/python -m benchmarks.throughput $(FACTS)
 
-# `make train PUBLIC=folder` also learns from the public sets in that folder. See docs/reference/judge.md.
+# `make train PUBLIC=folder` also learns from the public sets in that folder. See docs/maintainers/judge.md.
 train: semantic
 	$(BIN)/python -m training $(PUBLIC) $(ARGS)
 
@@ -62,6 +62,10 @@ lint: venv biome
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	.tools/biome/bin/biome lint --error-on-warnings
+
+# The site is written to build/site. A broken link or a page that no index lists fails the build.
+docs: venv
+	$(BIN)/sphinx-build -q -W -c docs/sphinx . build/site
 
 # Keeps the versions already pinned. `make lock ARGS=--upgrade` moves them.
 lock: venv
