@@ -105,6 +105,11 @@ class Edit:
         """Evict what is too old or over the high mark. Raises BudgetError if the budget cannot be kept."""
         if (room := full_capacity(self.state)) < 0:
             budget = self.head.budget - self.head.reserve
+            if budget <= 0:
+                raise BudgetError(
+                    f"The reserve of {self.head.reserve:,} tokens is a part of the budget, "
+                    f"so it must be less than the budget of {self.head.budget:,}."
+                )
             raise BudgetError(
                 f"The budget leaves {budget:,} tokens, and what is pinned needs {budget - room:,}: identity, "
                 "index, epochs, system messages and the pointers' section. Each system message that is "

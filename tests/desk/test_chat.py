@@ -213,6 +213,11 @@ def test_a_reserve_is_left_free(memory):
     sound(desk, 1000)
 
 
+def test_a_reserve_that_takes_the_whole_budget_is_named_as_the_cause(memory):
+    with pytest.raises(BudgetError, match=r"reserve of 1,500 tokens .* less than the budget of 1,000"):
+        memory.desk("s", budget=1000, reserve=1500)
+
+
 @pytest.mark.parametrize(
     ("message", "cause"),
     [

@@ -48,7 +48,8 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
         except json.JSONDecodeError as error:
             raise InvalidInputError(
                 f"Line {error.lineno}, column {error.colno}: the file is not valid JSON "
-                f"({error.msg.removesuffix(' at')}). Nothing was added."
+                f"({error.msg.removesuffix(' at')}). Nothing was added. "
+                'A message looks like {"role": "user", "content": "I like tea."}.'
             ) from None
         except (ValueError, RecursionError):
             raise InvalidInputError(
