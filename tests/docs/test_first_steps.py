@@ -49,8 +49,10 @@ def test_the_commands_of_the_readme_print_what_it_shows(page, reader):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", TUTORIALS, ids=name_of)
-def test_the_agent_remembers_across_two_runs_and_then_forgets(page, reader):
+@pytest.mark.parametrize(("readme", "page"), list(zip(READMES, TUTORIALS, strict=True)), ids=name_of)
+def test_after_the_readme_the_agent_remembers_across_two_runs_and_then_forgets(readme, page, reader):
+    (reader["cwd"] / "example.py").write_text(blocks_of(readme, "python")[0].code, encoding="utf-8")
+    run("python example.py", reader)
     try_memory, _, _, whole = parts_of(page)
     (reader["cwd"] / "try_memory.py").write_text(try_memory, encoding="utf-8")
     (reader["cwd"] / "agent.py").write_text(whole, encoding="utf-8")
