@@ -32,13 +32,17 @@ def check_embedding(store: Store, settings: Settings) -> Iterator[Finding]:
                 for scope, entry in zip(scopes.values(), entries, strict=True)
             ]
         )
-        troubled = store.pipeline([("EXISTS", keys.refused_key(scope, model)) for scope in scopes.values()])
+        any_refused = store.pipeline(
+            [("EXISTS", keys.refused_key(scope, model)) for scope in scopes.values()]
+        )
         total += sum(counts)
-        for (name, scope), entry, count, some in zip(scopes.items(), entries, counts, troubled, strict=True):
+        for (name, scope), entry, count, has_refused in zip(
+            scopes.items(), entries, counts, any_refused, strict=True
+        ):
             still = count and entry.get("moved", 0) < overdue_at
             if still and not stalled and _waiting_since(store, scope, entry.get("seq", 0)) < overdue_at:
                 stalled = name
-            if some and (ids := refused.listed(store, scope, model)):
+            if has_refused and (ids := refused.listed(store, scope, model)):
                 refusals[name] = ids
 
     waiting = f"{counted(total, 'row')} waiting for a vector."

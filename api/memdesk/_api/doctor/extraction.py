@@ -103,7 +103,7 @@ def check_extraction(store: Store, settings: Settings) -> Iterator[Finding]:
         return
     # With no extractor every message waits, and that is no fault.
     for scope in scopes[: _SCOPES_READ if settings.extracts else 0]:
-        if (waited := _longest_wait(store, scope)) > _OVERDUE_SECONDS and not _moving(store, scope):
+        if (waited := _longest_wait(store, scope)) > _OVERDUE_SECONDS and not _progressing(store, scope):
             name = _name(store, scope)
             yield warning(
                 "extraction",
@@ -130,6 +130,6 @@ def _longest_wait(store: Store, scope: ScopeKeys) -> float:
     return 0
 
 
-def _moving(store: Store, scope: ScopeKeys) -> bool:
+def _progressing(store: Store, scope: ScopeKeys) -> bool:
     lately = metrics.timeline(store, scope, 1, _PROGRESS_MINUTES)
     return any(interval.counters["messages_extracted"] for interval in lately)

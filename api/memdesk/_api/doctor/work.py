@@ -31,13 +31,13 @@ def check_broker(store: Store, settings: Settings) -> Iterator[Finding]:
 
 def check_processes(store: Store, settings: Settings) -> Iterator[Finding]:
     ages = work.heartbeat_ages(store)
-    for check, part, command, cost, patience in (
+    for check, part, command, cost, allowed_age in (
         ("review worker", REVIEW_QUEUE, "worker --queue review", "Queued rows stay unreviewed.", 0),
         ("tidy worker", TIDY_QUEUE, "worker --queue tidy", "Nothing is embedded, extracted or tidied.", 0),
         ("beat", work.BEAT, "beat", "Overdue work is not swept.", 3 * settings.sweep_seconds),
     ):
         seen = f"Last seen {duration(ages[part])} ago." if part in ages else "Never seen."
-        if part in ages and ages[part] <= max(_SILENT_SECONDS, patience):
+        if part in ages and ages[part] <= max(_SILENT_SECONDS, allowed_age):
             yield ok(check, seen)
         else:
             yield warning(check, f"{seen} {cost}", f"Run `memdesk {command}`, or `memdesk up` for all parts.")

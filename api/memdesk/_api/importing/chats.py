@@ -21,11 +21,11 @@ BRANCHES = "messages on other branches"
 SIDE_CHAINS = "subagent entries"
 LOG = "other log entries"
 
-SPEAKING: dict[str, Role] = {
+ROLES: dict[str, Role] = {
     "user": "user", "human": "user", "assistant": "assistant", "ai": "assistant",
     "model": "assistant", "gpt": "assistant", "bot": "assistant", "用户": "user", "助手": "assistant",
 }  # fmt: skip
-SILENT = {"system": SYSTEM, "developer": SYSTEM, "tool": TOOLS, "function": TOOLS}
+LEFT_OUT_AUTHORS = {"system": SYSTEM, "developer": SYSTEM, "tool": TOOLS, "function": TOOLS}
 
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _PART_KINDS = (
@@ -52,7 +52,9 @@ class Chat:
     def __init__(self, product: str, name: object, started: object = None, **fields: object) -> None:
         self.session = f"{product}:{name}"
         self._time = started
-        self._fields = {key: mended(value) for key, value in fields.items() if isinstance(value, str)}
+        self._fields = {
+            key: replace_surrogates(value) for key, value in fields.items() if isinstance(value, str)
+        }
 
     def say(
         self, role: Role, parts: Iterable[str | LeftOut], time: object, id: object = None
@@ -116,7 +118,7 @@ def left_out_as(kind: str, otherwise: str) -> LeftOut:
 def joined(parts: Iterable[str | LeftOut]) -> tuple[str, list[LeftOut]]:
     found = list(parts)
     text = "\n".join(part for part in found if isinstance(part, str) and is_visible(part))
-    return mended(text), [part for part in found if isinstance(part, LeftOut)]
+    return replace_surrogates(text), [part for part in found if isinstance(part, LeftOut)]
 
 
 def as_typed(parts: Iterable[str | LeftOut]) -> Iterator[str | LeftOut]:
@@ -149,7 +151,7 @@ def branch_to(leaf: object, parents: Mapping[str, object]) -> list[str]:
     return list(reversed(path))
 
 
-def mended(text: str) -> str:
+def replace_surrogates(text: str) -> str:
     """Replace unpaired surrogates with U+FFFD.
 
     Chat programs cut texts in the middle of an emoji, and that must not make the whole message invalid.

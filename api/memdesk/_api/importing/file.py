@@ -85,11 +85,13 @@ class File:
 
     @cached_property
     def first_records(self) -> list[dict[str, Any]]:
-        return [value for _, value in islice(self.records(_unsaid), _SAMPLE) if isinstance(value, dict)]
+        return [
+            value for _, value in islice(self.records(_ignore_warning), _SAMPLE) if isinstance(value, dict)
+        ]
 
     @cached_property
     def first_values(self) -> list[Any]:
-        return [value for _, value in islice(self.values(_unsaid), _SAMPLE)]
+        return [value for _, value in islice(self.values(_ignore_warning), _SAMPLE)]
 
     @property
     def first_objects(self) -> list[dict[str, Any]]:
@@ -112,5 +114,5 @@ def _is_object(line: str) -> bool:
         return False
 
 
-def _unsaid(warning: str) -> None:
+def _ignore_warning(warning: str) -> None:
     """Ignore a warning from sampling the first records. The full read that follows gives it again."""

@@ -74,7 +74,7 @@ class Folder:
         if others:
             more = f" and {len(others) - _NAMED:,} more" if len(others) > _NAMED else ""
             warn(f"Not read: {', '.join(others[:_NAMED])}{more}. Any of them can be imported by itself.")
-            yield _giving(LeftOut("other files", len(others)))
+            yield _reader_yielding(LeftOut("other files", len(others)))
 
     def _reader(self, name: str, stack: ExitStack) -> Reader | None:
         """The reader for one file, or None if the file is to be skipped.
@@ -86,10 +86,10 @@ class Folder:
                 source = stack.enter_context(open_source(file, self._encoding, name))
             reader = choose_reader(source, self._options, name)
         except InvalidInputError as error:
-            return _giving(error, name)
+            return _reader_yielding(error, name)
         except _ZIP_FAULTS as error:
             cause = getattr(error, "strerror", None) or "it is damaged"
-            return _giving(InvalidInputError(f"It cannot be read: {cause}."), name)
+            return _reader_yielding(InvalidInputError(f"It cannot be read: {cause}."), name)
         asked = self._options.format or self._options.column or len(self.wanted) == 1
         named = name.lower().partition(".")[0] in ("memory", "memories") or source.suffix in _NOTES
         return (
@@ -233,5 +233,5 @@ def _is_passed_over(name: str) -> bool:
     return name.startswith(".") or name in _PASSED_OVER
 
 
-def _giving(value: object, member: str = "") -> Reader:
+def _reader_yielding(value: object, member: str = "") -> Reader:
     return Reader("text", lambda warn: iter([Item(Place(0), value)]), member)

@@ -38,7 +38,7 @@ def mark_of(fields: Mapping[str, Any], options: Options) -> str | None:
 @lru_cache(maxsize=256)
 def _marks(keys: tuple[str, ...]) -> list[tuple[str, str]]:
     known = _STATES | _ENDED_FLAGS | _LIVE_FLAGS | _END_TIMES | _SUCCESSORS
-    return [(key, name) for key in keys if (name := names.squash(key)) in known]
+    return [(key, name) for key in keys if (name := names.normalise(key)) in known]
 
 
 def _has_ended(name: str, value: object, options: Options) -> bool:

@@ -83,7 +83,7 @@ class Document:
             self._parse(source.rewound())
         except _SyntaxError as strict:
             text = source.whole(MAX_DOCUMENT_CHARS, f"for JSON with a fault in it. {strict}")
-            self._parse(StringIO(_LOOSE.sub(_tightened, text)))
+            self._parse(StringIO(_LOOSE.sub(_as_strict_json, text)))
 
     def values(self, array: int = 0) -> Iterator[tuple[int, Any]]:
         for line, packed in self._db.execute(
@@ -203,7 +203,7 @@ def _plain(event: Event) -> Event:
     return (kind, float(value)) if isinstance(value, Decimal) else event
 
 
-def _tightened(found: re.Match[str]) -> str:
+def _as_strict_json(found: re.Match[str]) -> str:
     if string := found[1]:
         return string.translate(_CONTROLS) + "\n" * string.count("\n")
     return "null" if found[2] else ""

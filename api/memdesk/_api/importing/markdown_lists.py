@@ -24,14 +24,14 @@ def nested(nodes: Sequence["Node"], lines: Sequence[str]) -> list["Node"]:
             node.children = nested(node.children, lines)
         if node.type == "bullet_list":
             node.children = _grouped(node, lines)
-        if found and found[-1].type in _LISTS and node.type in _LISTS and _goes_on(found[-1], node, lines):
+        if found and found[-1].type in _LISTS and node.type in _LISTS and _is_sublist(found[-1], node, lines):
             found[-1].children[-1].children.append(node)
         else:
             found.append(node)
     return found
 
 
-def _goes_on(before: "Node", after: "Node", lines: Sequence[str]) -> bool:
+def _is_sublist(before: "Node", after: "Node", lines: Sequence[str]) -> bool:
     """Whether a list belongs to the last item of the list before it, as bullets after `1. Ruth` do."""
     item = before.children[-1]
     if _indent(after, lines) > _indent(item, lines):

@@ -64,14 +64,14 @@ _REMARK = re.compile(r"(?<=\w)\s*\([^()]*\)\s*$")
 _LONGEST = 100
 
 
-def squash(name: str) -> str:
+def normalise(name: str) -> str:
     """Normalise a name, so that `created_at`, `createdAt` and ` Created At (UTC)` are equal."""
     plain = _REMARK.sub("", unicodedata.normalize("NFKC", name[:_LONGEST]))
     return "".join(filter(str.isalnum, plain.casefold())) or name.strip()
 
 
 _KNOWN: dict[str, tuple[Role, int]] = {
-    squash(name): (role, rank)
+    normalise(name): (role, rank)
     for role, english in _ENGLISH.items()
     for rank, name in enumerate(f"{english} {_CHINESE.get(role, '')}".split())
 }
@@ -79,7 +79,7 @@ _KNOWN: dict[str, tuple[Role, int]] = {
 
 def role_of(name: str) -> tuple[Role, int] | None:
     """A name's role, and its rank among that role's names."""
-    return _KNOWN.get(squash(name))
+    return _KNOWN.get(normalise(name))
 
 
 @lru_cache(maxsize=256)
@@ -103,5 +103,5 @@ def roles(
 
 
 def _matching(keys: Iterable[str], name: str) -> list[str]:
-    wanted = {squash(name), f"column{name}"}
-    return sorted((key for key in keys if squash(key) in wanted), key=lambda key: key != name)[:1]
+    wanted = {normalise(name), f"column{name}"}
+    return sorted((key for key in keys if normalise(key) in wanted), key=lambda key: key != name)[:1]

@@ -26,7 +26,7 @@ _SHORT_LEAD, _LONGEST_LEAD = 80, 300
 # A line in bold ranks below every heading, and a line such as "Ruth:" below that.
 _BOLD_LEVEL, _LABEL_LEVEL = 7, 8
 _CODE = ("fence", "code_block")
-_LED = ("bullet_list", "ordered_list", "table", "blockquote")
+_TAKES_LEAD_IN = ("bullet_list", "ordered_list", "table", "blockquote")
 _HAN = "\u3000-\u9fff\uff00-\uffef"
 _WRAP = re.compile(f"(?<=[{_HAN}])\n(?=[{_HAN}])")
 _BOLD = re.compile(r"\*\*([^*]{1,100})\*\*[:：]?|<summary>(.{1,200})</summary>|##+([^#\s].{0,80})").fullmatch
@@ -43,7 +43,7 @@ _TITLE = re.compile(r"^(?:title|name): *[\"']?([^\s>|].*?)[\"']?$", re.MULTILINE
 _IMAGES = re.compile(
     r"(?:\s*+\[?!\[[^\[\]]*+\]\([^()]*+\)(?:\]\([^()]*+\))?|\s*+!\[\[[^\[\]]*+\]\])++"
 ).fullmatch
-_JUMP = re.compile(r"(?:\d+\. )?\[[^\[\]]*+\]\(#[^()]*+\)").fullmatch
+_ANCHOR_LINK = re.compile(r"(?:\d+\. )?\[[^\[\]]*+\]\(#[^()]*+\)").fullmatch
 _STRUCK = re.compile(r"(?:\d+\. )?(?:\[[ xX]\] )?~~(?:[^~]|~(?!~))++~~\.?").fullmatch
 _CELL_BREAK = re.compile(r"(?<!\\)\|").split
 _HTML = {"a", "br", "center", "details", "div", "hr", "img", "p", "picture", "source", "span", "summary"}
@@ -101,7 +101,7 @@ class _Outline:
         alike = _tables_alike(nodes)
         for at, node in enumerate(nodes):
             following = nodes[at + 1] if at + 1 < len(nodes) else None
-            if at and nodes[at - 1].type in _LED and node.type == "paragraph":
+            if at and nodes[at - 1].type in _TAKES_LEAD_IN and node.type == "paragraph":
                 headings = _after_a_list(headings, node, following)
             trail = (*outer, *headings.values(), *tags.values())
             parent = marker is not None and not at
@@ -129,18 +129,25 @@ class _Outline:
                     yield _item(node, trail, _bare(title))
                 elif empty:
                     yield Item(_place(node), LeftOut("empty headings"))
-                if level == _BOLD_LEVEL and following and following.type in _LED and _is_lead_in(title):
+                if (
+                    level == _BOLD_LEVEL
+                    and following
+                    and following.type in _TAKES_LEAD_IN
+                    and _is_lead_in(title)
+                ):
                     lead = (_abridged(title),)
                 else:
                     headings[level] = _abridged(title)
             elif node.type in ("paragraph", "html_block", "heading"):
                 text = (marker or "") * parent + _text(node)
                 lead = (
-                    (_abridged(text),) if following and (parent or following.type in (*_CODE, *_LED)) else ()
+                    (_abridged(text),)
+                    if following and (parent or following.type in (*_CODE, *_TAKES_LEAD_IN))
+                    else ()
                 )
                 if following and following.type == "table" and not parent and at + 1 not in alike:
                     lead = lead if len(text) < _SHORT_LEAD or _LEADS_ON(text) else ()
-                if _STRUCK(text) or _IMAGES(text) or _JUMP(text):
+                if _STRUCK(text) or _IMAGES(text) or _ANCHOR_LINK(text):
                     lead = lead if _STRUCK(text) else ()
                     yield _item(node, trail, text)
                 elif following and following.type in _CODE:
@@ -150,7 +157,7 @@ class _Outline:
                 if parent:
                     outer, lead = outer + lead, ()
             elif node.type in _CODE:
-                if not (at and _took_code(nodes[at - 1], node, marker is not None and at == 1)):
+                if not (at and _includes_code(nodes[at - 1], node, marker is not None and at == 1)):
                     yield _item(node, trail + lead, _code(node))
             elif node.type == "table":
                 yield from self._rows(node, trail + lead)
@@ -190,7 +197,7 @@ def _item(node: "Node", trail: Trail, text: str) -> Item:
         value = LeftOut("struck-through items")
     elif _IMAGES(text):
         value = LeftOut("images")
-    elif _JUMP(text):
+    elif _ANCHOR_LINK(text):
         value = LeftOut("links within the page")
     elif not text.strip("`~\n \u00a0\u3000\u200b\ufeff"):
         value = LeftOut("empty blocks")
@@ -231,7 +238,11 @@ def _after_a_list(headings: dict[float, str], node: "Node", following: "Node | N
     A label such as "Never:" applies only to its lists, so it is dropped.
     """
     text = _text(node)
-    if following and (following.type in _LED or _level(node, following)) and not is_standing_order(text):
+    if (
+        following
+        and (following.type in _TAKES_LEAD_IN or _level(node, following))
+        and not is_standing_order(text)
+    ):
         return headings  # The paragraph introduces another group under the same label.
     return {
         rank: label for rank, label in headings.items() if rank < _BOLD_LEVEL - 0.5 or not _is_lead_in(label)
@@ -261,10 +272,10 @@ def _tables_alike(nodes: Sequence["Node"]) -> set[int]:
     return {at for group in groups.values() if len(group) > 1 for at in group}
 
 
-def _took_code(before: "Node", code: "Node", parent: bool) -> bool:
+def _includes_code(before: "Node", code: "Node", parent: bool) -> bool:
     if before.type not in ("paragraph", "html_block", "heading") or (not parent and _level(before, code)):
         return False
-    return not any(kind(_text(before)) for kind in (_IMAGES, _JUMP))
+    return not any(kind(_text(before)) for kind in (_IMAGES, _ANCHOR_LINK))
 
 
 def _level(node: "Node", following: "Node | None") -> int:

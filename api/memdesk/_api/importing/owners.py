@@ -79,7 +79,7 @@ def _name(value: object) -> str:
     An object is named by its id. One with no id is written out whole, as two people may share a name.
     """
     if isinstance(value, dict):
-        ids = {names.squash(str(key)): each for key, each in value.items() if each not in _EMPTY}
+        ids = {names.normalise(str(key)): each for key, each in value.items() if each not in _EMPTY}
         known = [ids[key] for key in _ID_KEYS if key in ids] or list(ids.values())[: len(ids) == 1]
         if known and not isinstance(known[0], dict | list):
             value = known[0]

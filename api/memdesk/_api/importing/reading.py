@@ -206,7 +206,7 @@ def _message(turn: Turn, record: Record, ids: Ids) -> Message | LeftOut:
 def _check_choice(keys: tuple[str, ...], options: Options, warn: Warn) -> None:
     others = [key for key in keys if key != options.owner_column and not names.role_of(key)]
     for key in names.roles(keys).get("text", ())[:1]:
-        if others and names.squash(key) in names.REMARKS:
+        if others and names.normalise(key) in names.REMARKS:
             warn(f'The text is taken from "{key}". If "{others[0]}" or another holds it, use --column.')
 
 

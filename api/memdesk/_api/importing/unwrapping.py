@@ -32,7 +32,7 @@ class Pages:
 
     def see(self, wrapper: Mapping[str, object]) -> None:
         parts = [wrapper, *(wrapper.get(name) for name in ("pagination", "meta"))]
-        said = {names.squash(k): v for part in parts if isinstance(part, dict) for k, v in part.items()}
+        said = {names.normalise(k): v for part in parts if isinstance(part, dict) for k, v in part.items()}
         self._total = max([self._total, *(said[key] for key in _TOTALS if type(said.get(key)) is int)])
         if known := [said[key] for key in _MORE if key in said]:
             self._more = any(known) and said.get("hasmore") is not False

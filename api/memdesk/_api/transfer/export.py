@@ -5,8 +5,8 @@ from contextlib import closing
 from typing import Any
 
 from memdesk._api.transfer import format
-from memdesk._api.transfer.carried import Carried
 from memdesk._api.transfer.format import Line
+from memdesk._api.transfer.included import IncludedItems
 from memdesk_desk.transfer import born, copy_of
 from memdesk_store import audit, conversations, desks, proposals, rows, transfer
 from memdesk_store.keys import ScopeKeys, scope_keys
@@ -27,26 +27,26 @@ def export(store: Store, scopes: Iterable[str], open: Callable[[str], ScopeKeys]
 def _lines(store: Store, scopes: Iterable[str], open: Callable[[str], ScopeKeys]) -> Iterator[Line]:
     """Yield the lines of every scope, then lines that cancel the rows and desks erased during the export."""
     marks = {}
-    with closing(Carried()) as carried:
+    with closing(IncludedItems()) as included:
         for scope in scopes:
             marks[scope] = transfer.erasure_mark(store, keys := open(scope))
             for line in _scope(store, scope, keys):
                 if isinstance(line, format.RowLine):
-                    carried.add(scope, "row", [(line.id, line.audit_id or "")])
+                    included.add(scope, "row", [(line.id, line.audit_id or "")])
                 elif isinstance(line, format.DeskLine):
-                    carried.add(scope, "desk", [(line.session, line.desk.head.born)])
+                    included.add(scope, "desk", [(line.session, line.desk.head.born)])
                 yield line
         for scope, mark in marks.items():
-            yield from _erased_since(store, scope, mark, carried)
+            yield from _erased_since(store, scope, mark, included)
 
 
-def _erased_since(store: Store, scope: str, mark: object, carried: Carried) -> Iterator[Line]:
+def _erased_since(store: Store, scope: str, mark: object, included: IncludedItems) -> Iterator[Line]:
     keys = scope_keys(scope)
     if transfer.erasure_mark(store, keys) != mark:
-        for page in carried.pages(scope, "row"):
+        for page in included.pages(scope, "row"):
             for id in rows.missing_among(store, keys, list(page)):
                 yield format.ForgottenLine(scope=scope, id=id, audit_id=page[id] or None)
-    for page in carried.pages(scope, "desk"):
+    for page in included.pages(scope, "desk"):
         for session, then in page.items():
             if born(desks.DeskStore(store, scope, session)) != then:
                 yield format.DeletedDeskLine(scope=scope, session=session)

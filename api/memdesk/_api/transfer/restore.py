@@ -7,8 +7,8 @@ from itertools import groupby, islice
 from typing import Any
 
 from memdesk._api.transfer import format
-from memdesk._api.transfer.carried import Carried, Kind
 from memdesk._api.transfer.checking import Checker, OnError
+from memdesk._api.transfer.included import IncludedItems, Kind
 from memdesk_desk.transfer import put_back
 from memdesk_gate.conversations import said
 from memdesk_store import transfer
@@ -27,8 +27,8 @@ _COUNTED_AS = {"restored": "rows", "present": "already_present", "erased": _SKIP
 
 def restore(store: Store, records: Iterable[object], into: str | None, on_error: OnError | None) -> Restored:
     checker = Checker(on_error)
-    with closing(Carried()) as carried:
-        job, lines = _Restore(store, checker.fail, carried), checker.lines(records)
+    with closing(IncludedItems()) as included:
+        job, lines = _Restore(store, checker.fail, included), checker.lines(records)
         for (kind, scope), run in groupby(lines, key=lambda pair: (pair[1].type, pair[1].scope)):
             if into and len(checker.scopes) > 1:
                 raise InvalidInputError(
@@ -45,8 +45,8 @@ class _Restore:
     It erases a row or desk only if the export includes it and a later line says that it was erased.
     """
 
-    def __init__(self, store: Store, fail: OnError, carried: Carried) -> None:
-        self._store, self._fail, self._carried = store, fail, carried
+    def __init__(self, store: Store, fail: OnError, included: IncludedItems) -> None:
+        self._store, self._fail, self._included = store, fail, included
         self._had_rows: dict[str, bool] = {}
         self.counts: Counter[str] = Counter()
 
@@ -71,7 +71,8 @@ class _Restore:
                 transfer.put_versions(store, keys, [(line.row_id, line.earlier_id) for line in lines])
             case format.ForgottenLine():
                 ids = [
-                    (line.id, line.audit_id or "", self._take_back(scope, "row", line.id)) for line in lines
+                    (line.id, line.audit_id or "", self._recount_as_erased(scope, "row", line.id))
+                    for line in lines
                 ]
                 transfer.put_forgotten(store, keys, ids)
             case format.ProposalLine():
@@ -89,19 +90,19 @@ class _Restore:
                 except (ConflictError, InvalidInputError) as error:
                     self._fail(position, error)
             case format.DeletedDeskLine():
-                if self._take_back(scope, "desk", first.session):
+                if self._recount_as_erased(scope, "desk", first.session):
                     DeskStore(store, scope, first.session).delete()
 
     def _count(self, scope: str, kind: Kind, name: str, counted_as: str) -> None:
         self.counts[counted_as] += 1
-        self._carried.add(scope, kind, [(name, counted_as)])
+        self._included.add(scope, kind, [(name, counted_as)])
 
-    def _take_back(self, scope: str, kind: Kind, name: str) -> bool:
+    def _recount_as_erased(self, scope: str, kind: Kind, name: str) -> bool:
         """Count a row or desk as erased during the export, and return whether the caller must erase it.
 
         That is so only if this export included it and it is in the store.
         """
-        if (counted_as := self._carried.note(scope, kind, name)) in (None, _SKIPPED):
+        if (counted_as := self._included.note(scope, kind, name)) in (None, _SKIPPED):
             return False
         self.counts[str(counted_as)] -= 1
         self._count(scope, kind, name, _SKIPPED)

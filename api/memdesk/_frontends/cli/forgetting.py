@@ -9,7 +9,7 @@ from memdesk import MemdeskError, Memory, NotFoundError, StoreUnavailableError
 from memdesk._api.memory import DEFAULT_SCOPE
 from memdesk._frontends.cli.common import Json, OfSession, Scope, Tagged, Where, at_most_one, open_scope
 from memdesk._frontends.cli.groups import tell_erased_with, tell_matched, tell_outcome
-from memdesk._frontends.cli.output import counted, harmless, report, say
+from memdesk._frontends.cli.output import counted, escape_controls, report, say
 from memdesk._frontends.cli.values import parse_json
 
 commands = typer.Typer()
@@ -140,6 +140,6 @@ def _memories(count: int) -> str:
 
 def _confirm(question: str) -> None:
     # `input()` is not used because it may print its prompt to standard output, among the JSON.
-    print(f"{harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    print(f"{escape_controls(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.buffer.readline(100).strip().lower() not in (b"y", b"yes"):
         raise MemdeskError("Nothing was erased. Answer y, or pass --yes.")

@@ -35,7 +35,9 @@ def create(
     with Memory() as memory:
         token, grant = Tokens(memory).create(name, scopes or None, read_only)
     report(as_json, {"token": token, **grant.model_dump()}, token)
-    note(f"Token {grant.id} may {_access(grant)} {_reach(grant)}. Keep it: it cannot be shown again.")
+    note(
+        f"Token {grant.id} may {_access(grant)} {_scopes_in_words(grant)}. Keep it: it cannot be shown again."
+    )
 
 
 @_token.command("list")
@@ -47,7 +49,10 @@ def list_tokens(as_json: Json = False) -> None:
         return print_json(grants)
     return table(
         ("id", "created", "name", "may", "scopes"),
-        ((each.id, moment(each.created_at), each.name, _access(each), _reach(each)) for each in grants),
+        (
+            (each.id, moment(each.created_at), each.name, _access(each), _scopes_in_words(each))
+            for each in grants
+        ),
         "There is no token but the owner's. `memdesk token create NAME` makes one.",
     )
 
@@ -67,5 +72,5 @@ def _access(grant: Grant) -> str:
     return "read" if grant.read_only else "read and write"
 
 
-def _reach(grant: Grant) -> str:
+def _scopes_in_words(grant: Grant) -> str:
     return "every scope" if grant.scopes is None else ", ".join(map(repr, grant.scopes))

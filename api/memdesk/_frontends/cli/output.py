@@ -24,22 +24,22 @@ _PREVIEW_CHARS = 400
 _NARROWEST_TEXT = 24
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(text: str = "", style: str = "") -> None:
     """Print one line of the result."""
     if style and sys.stdout.isatty():
-        Console().print(Text(harmless(text), style), soft_wrap=True)
+        Console().print(Text(escape_controls(text), style), soft_wrap=True)
     else:
-        print(harmless(text))
+        print(escape_controls(text))
 
 
 def print_text(text: str) -> None:
-    """Print a result of several lines: exactly and in UTF-8 if it is piped, and made harmless otherwise."""
+    """Print a result of several lines: exactly and in UTF-8 if it is piped, or else with controls escaped."""
     if sys.stdout.isatty():
-        print(*map(harmless, text.split("\n")), sep="\n")
+        print(*map(escape_controls, text.split("\n")), sep="\n")
     else:
         _use_utf8()
         print(text)
@@ -47,7 +47,7 @@ def print_text(text: str) -> None:
 
 def note(text: str, style: str = "") -> None:
     """Print one line to standard error, as it is not part of the result."""
-    Console(stderr=True).print(Text(harmless(text), style), soft_wrap=True)
+    Console(stderr=True).print(Text(escape_controls(text), style), soft_wrap=True)
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -85,7 +85,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], empty: str = "
     rows = iter(rows)
     widths = [cell_len(heading) for heading in headings[:-1]]
     first = True
-    while page := [[harmless(cell) for cell in row] for row in islice(rows, _PAGE_ROWS)]:
+    while page := [[escape_controls(cell) for cell in row] for row in islice(rows, _PAGE_ROWS)]:
         widths = [max(width, *(cell_len(row[at]) for row in page)) for at, width in enumerate(widths)]
         if first:
             _print_row(headings, widths, "bold")
@@ -103,7 +103,7 @@ def fields(values: Mapping[str, object]) -> None:
     shown = {name: str(value) for name, value in values.items() if value not in (None, "")}
     widths = [max(map(len, shown))]
     for name, value in shown.items():
-        _print_row((name, harmless(value)), widths)
+        _print_row((name, escape_controls(value)), widths)
 
 
 def progress_bar() -> Progress:

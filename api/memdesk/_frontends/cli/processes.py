@@ -47,7 +47,7 @@ def worker(
     settings = _with_broker(Settings())
     if TIDY_QUEUE in _QUEUES[queue]:
         _require_extractor(settings)
-    _become(runtime.worker_command(settings, _QUEUES[queue], concurrency), settings)
+    _replace_process(runtime.worker_command(settings, _QUEUES[queue], concurrency), settings)
 
 
 @commands.command()
@@ -60,7 +60,7 @@ def beat(
     if schedule and not os.access(schedule.parent, os.W_OK):
         raise typer.BadParameter("its folder is missing or cannot be written.", param_hint="--schedule")
     settings = _with_broker(Settings())
-    _become(runtime.beat_command(settings, schedule), settings)
+    _replace_process(runtime.beat_command(settings, schedule), settings)
 
 
 @commands.command()
@@ -78,7 +78,7 @@ def flower(
     if settings.flower_password:  # A service's output is logged, so the password is left out.
         shown["flower_password"] = "in MEMDESK_FLOWER_PASSWORD"
     fields(shown)
-    _become(runtime.flower_command(settings, host), settings)
+    _replace_process(runtime.flower_command(settings, host), settings)
 
 
 def _with_broker(settings: Settings) -> Settings:
@@ -101,7 +101,7 @@ def _login(settings: Settings) -> dict[str, str]:
     return {"flower_user": user, "flower_password": password}
 
 
-def _become(command: list[str], settings: Settings) -> NoReturn:
+def _replace_process(command: list[str], settings: Settings) -> NoReturn:
     """Replace this process, so that a service manager's signals reach Celery itself."""
     # This reports a bad URL or a missing server binary plainly, where Celery would print a traceback.
     Memory(settings=settings).close()

@@ -116,11 +116,11 @@ def _import(files: "Reader | Folder", options: Options, settings: Settings | Non
         note(f"Warning: {warning}", "yellow")
     if settings is None:
         with _progress("Comparing", reading.count) as advance:
-            result = preview(reading, _complain, advance)
+            result = preview(reading, _print_failure, advance)
     else:
         with _writing(settings) as memory:
             with _progress("Importing", reading.count) as advance:
-                result = load(memory, reading, _complain, advance)
+                result = load(memory, reading, _print_failure, advance)
             _index(memory, result.scopes)
     result.warnings = warnings
     if as_json:
@@ -136,14 +136,14 @@ def _restore(reader: "Reader", options: Options, settings: Settings | None, as_j
 
     saved = Export(reader, options)
     with _progress("Checking", None):
-        contents = saved.contents(_complain if settings is None else lambda place, error: None)
+        contents = saved.contents(_print_failure if settings is None else lambda place, error: None)
     failed = contents.failed
     if settings is None:
         (print_json if as_json else transfer_views.show_contents)(contents)
     else:
         with _writing(settings) as memory:
             with _progress("Restoring", contents.records.total()) as advance:
-                restored = saved.restore(memory, _complain, advance)
+                restored = saved.restore(memory, _print_failure, advance)
             _index(memory, contents.scopes if restored.rows else ())
         failed = restored.failed
         if as_json:
@@ -155,7 +155,7 @@ def _restore(reader: "Reader", options: Options, settings: Settings | None, as_j
     return contents.complete and not failed
 
 
-def _complain(place: Place, error: MemdeskError) -> None:
+def _print_failure(place: Place, error: MemdeskError) -> None:
     note(f"{place}: {error}", "red")
 
 

@@ -99,7 +99,7 @@ async def _named_to_write(grant: Granted, scope: ScopeName) -> str:
     return scope
 
 
-async def _offered_to_write(
+async def _optional_to_write(
     grant: Granted, scope: Annotated[str | None, Query(min_length=1)] = None
 ) -> str | None:
     """The scope in the URL, if any, for a route whose body may name the scope instead.
@@ -122,7 +122,7 @@ Reading = Annotated[str, Depends(_to_read)]
 ReadingSeveral = Annotated[list[str], Depends(_several_to_read)]
 Writing = Annotated[str, Depends(_to_write)]
 WritingNamed = Annotated[str, Depends(_named_to_write)]
-WritingOffered = Annotated[str | None, Depends(_offered_to_write)]
+WritingOptionalScope = Annotated[str | None, Depends(_optional_to_write)]
 READS_ALL, WRITES_ALL = [Depends(_all_to_read)], [Depends(_all_to_write)]
 
 Name = Annotated[

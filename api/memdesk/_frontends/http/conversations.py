@@ -15,7 +15,7 @@ from memdesk._frontends.http.access import (
     Reading,
     ReadingSeveral,
     Writing,
-    WritingOffered,
+    WritingOptionalScope,
     one_scope,
 )
 
@@ -23,7 +23,7 @@ router = APIRouter(tags=["conversations"])
 
 
 @router.post("/messages")
-async def add(memory: Mem, grant: Granted, scope: WritingOffered, body: bodies.Conversation) -> Added:
+async def add(memory: Mem, grant: Granted, scope: WritingOptionalScope, body: bodies.Conversation) -> Added:
     """Keep what user and assistant said, word for word. It calls no model."""
     body.scope = one_scope(grant, scope, body.scope)
     return await WRITES.run(memory.add, **dict(body))

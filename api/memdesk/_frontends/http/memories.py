@@ -29,7 +29,7 @@ from memdesk._frontends.http.access import (
     Reading,
     ReadingSeveral,
     Writing,
-    WritingOffered,
+    WritingOptionalScope,
     offset_of,
     one_scope,
     paged,
@@ -42,7 +42,7 @@ router = APIRouter(tags=["memories"])
 
 
 @router.post("/memories")
-async def ingest(memory: Mem, grant: Granted, scope: WritingOffered, body: bodies.NewMemory) -> Receipt:
+async def ingest(memory: Mem, grant: Granted, scope: WritingOptionalScope, body: bodies.NewMemory) -> Receipt:
     """Store a memory. The receipt says what the gate decided."""
     fields: dict[str, Any] = dict(body) | {"scope": one_scope(grant, scope, body.scope)}
     return await WRITES.run(memory.ingest, **fields)
@@ -50,7 +50,7 @@ async def ingest(memory: Mem, grant: Granted, scope: WritingOffered, body: bodie
 
 @router.post("/memories/batch")
 async def ingest_many(
-    memory: Mem, grant: Granted, scope: WritingOffered, body: bodies.Batch
+    memory: Mem, grant: Granted, scope: WritingOptionalScope, body: bodies.Batch
 ) -> list[bodies.Outcome]:
     """Store memories in one scope, with an outcome for each. If one is malformed, none is stored."""
     scope = one_scope(grant, scope, body.scope, *(item.scope for item in body.memories))

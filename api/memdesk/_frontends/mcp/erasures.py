@@ -19,7 +19,7 @@ def describe(memory: Memory, result: Forgotten, scope: str, offset: int) -> Eras
     texts = [(row.id, row.text[:_CHARS_SHOWN] + "…" * (len(row.text) > _CHARS_SHOWN)) for row in rows]
     return Erasure(
         **dict(result) | {"erased": erased, "kept": kept},
-        texts=dict(fitting.leading(texts, fitting.ROOM - fitting.size([erased, kept]))),
+        texts=dict(fitting.leading(texts, fitting.CONTENT_TOKENS - fitting.size([erased, kept]))),
         erased_count=len(result.erased),
         kept_count=len(result.kept),
         next_offset=offset + count if result.dry_run and count < longest else None,

@@ -20,7 +20,7 @@ Item = TypeVar("Item", bound=Cuttable)
 REPLY_TOKENS, _CHARS_A_TOKEN = 10_000, 3
 ERROR_TOKENS = 1_000
 # The tokens that a reply's content may take. The rest is for its counts, cursor and punctuation.
-ROOM = REPLY_TOKENS - 300
+CONTENT_TOKENS = REPLY_TOKENS - 300
 # An item, and the content within it, are not cut below these sizes. Items go to the next page instead.
 _LEAST_ITEM, _LEAST_CONTENT = 500, 200
 _CUT_NAMES = 40
@@ -46,12 +46,12 @@ def leading(items: Sequence[Any], room: int) -> list[Any]:
 
 def fitted(item: Item) -> Item:
     """Cut an item to fit a reply that holds only that item."""
-    return _preview(item, ROOM, frozenset())
+    return _preview(item, CONTENT_TOKENS, frozenset())
 
 
 def previews(items: Sequence[Item], query: str = "") -> list[Item]:
     """The items, whole if they all fit. Otherwise the longest are cut, and then the last are left out."""
-    room = ROOM
+    room = CONTENT_TOKENS
     share = max(_share([size(item) + 1 for item in items], room) - 1, _LEAST_ITEM)
     wanted, shown = set(terms(query)), list[Item]()
     for item in items:
@@ -76,19 +76,19 @@ def shortened(text: str, tokens: int, wanted: Set[str] = frozenset()) -> str:
 
 def part_end(text: str, start: int) -> int:
     """Where the part that begins at `start` ends, if it is to fill one reply."""
-    return fitting(text, start, ROOM, size)
+    return fitting(text, start, CONTENT_TOKENS, size)
 
 
 def part_ends(text: str) -> Sequence[int]:
     """Where each part ends, if the text is given in as many replies as it needs."""
-    return page_ends(text, ROOM, size)
+    return page_ends(text, CONTENT_TOKENS, size)
 
 
 def most_that_fit(count: int, reply: Callable[[int], object]) -> int:
     """How many of `count` items a reply can have."""
-    if size(reply(count)) <= ROOM:
+    if size(reply(count)) <= CONTENT_TOKENS:
         return count
-    return max(bisect_right(range(count), ROOM, key=lambda some: size(reply(some))) - 1, 1)
+    return max(bisect_right(range(count), CONTENT_TOKENS, key=lambda some: size(reply(some))) - 1, 1)
 
 
 def _excerpt(text: str, wanted: Set[str], tokens: int) -> str:

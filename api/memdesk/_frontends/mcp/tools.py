@@ -161,14 +161,14 @@ class Tools:
         To find a memory's id in order to update or forget it, use search. read_memory gives all of an item
         that is cut short with […].
         """
-        scopes, budget = self._scopes(context, scope), min(budget, fitting.ROOM)
+        scopes, budget = self._scopes(context, scope), min(budget, fitting.CONTENT_TOKENS)
         while True:
             found = self._memory.context(query, scopes, budget, None, as_of, tags, where)
             block = Block(text=found.text, tokens=found.tokens, ids=[hit.id for hit in found.hits])
             if (size := fitting.size(block)) <= fitting.REPLY_TOKENS:
                 return block
             # The ids and JSON's escapes are not in the budget.
-            budget = found.tokens * fitting.ROOM // size
+            budget = found.tokens * fitting.CONTENT_TOKENS // size
 
     def update(
         self,

@@ -8,7 +8,7 @@ from memdesk._api.importing.options import Item, Warn
 
 _FIELDS = {"text", "memory_type", "namespace"}
 # These fields describe one search or the server's internals, and not the memory.
-_WORKINGS = {
+_INTERNAL_FIELDS = {
     "memory_hash", "dist", "score", "score_type", "discrete_memory_extracted", "persisted_at",
     "extraction_strategy", "extraction_strategy_config",
 }  # fmt: skip
@@ -24,7 +24,7 @@ def recognises(file: File) -> bool:
 def read(file: File, warn: Warn) -> Iterator[Item]:
     for place, value in file.records(warn):
         if isinstance(value, dict):
-            value = without(value, _WORKINGS)
+            value = without(value, _INTERNAL_FIELDS)
             if value.get("event_date"):
                 value["dedupe"] = False  # The same words on another date are another event.
         yield Item(place, value)

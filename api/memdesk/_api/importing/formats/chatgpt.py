@@ -30,11 +30,11 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, warn: Warn) -> Iterator[Item]:
-    told: set[str] = set()
-    return chats.each(file, warn, lambda conversation: _conversation(conversation, file, told))
+    seen_instructions: set[str] = set()
+    return chats.each(file, warn, lambda conversation: _conversation(conversation, file, seen_instructions))
 
 
-def _conversation(conversation: dict[str, Any], file: File, told: set[str]) -> Iterator[object]:
+def _conversation(conversation: dict[str, Any], file: File, seen_instructions: set[str]) -> Iterator[object]:
     if not isinstance(mapping := conversation.get("mapping"), dict):
         raise InvalidInputError('It is no ChatGPT conversation, as it has no "mapping".')
     nodes = {id: object_at(mapping, id) for id in mapping}
@@ -51,7 +51,7 @@ def _conversation(conversation: dict[str, Any], file: File, told: set[str]) -> I
         yield LeftOut("conversations marked not to be remembered")
         return
     for id in shown:
-        yield from _message(chat, messages[id], told)
+        yield from _message(chat, messages[id], seen_instructions)
 
 
 def _branch(leaf: object, nodes: dict[str, dict[str, Any]]) -> list[str]:
@@ -73,17 +73,17 @@ def _time(node: dict[str, Any]) -> float:
     return time if isinstance(time, int | float) else 0
 
 
-def _message(chat: Chat, message: dict[str, Any], told: set[str]) -> Iterator[object]:
+def _message(chat: Chat, message: dict[str, Any], seen_instructions: set[str]) -> Iterator[object]:
     author, content = str(object_at(message, "author").get("role")), object_at(message, "content")
     metadata, kind = object_at(message, "metadata"), str(content.get("content_type", "text"))
     if instructions := object_at(metadata, "user_context_message_data"):
         # Every conversation repeats the user's custom instructions, so each text is imported only once.
         for key, label in _INSTRUCTIONS.items():
-            if isinstance(text := instructions.get(key), str) and text not in told:
-                told.add(text)
+            if isinstance(text := instructions.get(key), str) and text not in seen_instructions:
+                seen_instructions.add(text)
                 yield from (value for _, value in outline.items(text, (label,)))
-    elif author not in chats.SPEAKING:
-        yield LeftOut(chats.SILENT.get(author, chats.SYSTEM))
+    elif author not in chats.ROLES:
+        yield LeftOut(chats.LEFT_OUT_AUTHORS.get(author, chats.SYSTEM))
     elif metadata.get("is_visually_hidden_from_conversation") or kind.endswith("editable_context"):
         yield LeftOut("hidden messages")
     elif message.get("recipient") not in (None, "all"):
@@ -98,7 +98,7 @@ def _message(chat: Chat, message: dict[str, Any], told: set[str]) -> Iterator[ob
             files := metadata.get("attachments"), list
         ):  # An image is listed both as a part and as an attachment, and is counted once.
             parts.append(LeftOut(chats.ATTACHED, max(0, len(files) - parts.count(LeftOut(chats.ATTACHED)))))
-        yield from chat.say(chats.SPEAKING[author], parts, message.get("create_time"), message.get("id"))
+        yield from chat.say(chats.ROLES[author], parts, message.get("create_time"), message.get("id"))
 
 
 def _shown(widget: re.Match[str]) -> str:

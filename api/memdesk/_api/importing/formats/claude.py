@@ -37,7 +37,7 @@ def _conversation(conversation: dict[str, Any]) -> Iterator[object]:
     account = {ACCOUNT: object_at(conversation, "account").get("uuid")}
     chat = Chat("claude", name, started, title=conversation.get("name"), **account)
     for message in messages:
-        if not (role := chats.SPEAKING.get(str(message.get("sender")))):
+        if not (role := chats.ROLES.get(str(message.get("sender")))):
             yield LeftOut(chats.SYSTEM)
             continue
         # `content` is preferred to `text`, which repeats it but mixes in the thinking and a notice for each

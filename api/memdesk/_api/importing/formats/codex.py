@@ -48,7 +48,7 @@ class _Log:
         elif item.get("type") != "message":
             # This also leaves out the events, which repeat each message for display.
             yield chats.left_out_as(str(item.get("type")), chats.LOG)
-        elif role := chats.SPEAKING.get(str(item.get("role"))):
+        elif role := chats.ROLES.get(str(item.get("role"))):
             parts = chats.parts_of(item.get("content"))
             if role == "user":
                 parts = chats.as_typed(typed for part in parts for typed in _typed(part))

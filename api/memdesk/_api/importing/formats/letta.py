@@ -94,7 +94,7 @@ def _message(chat: Chat, message: dict[str, Any]) -> Iterator[object]:
                 parts.append(str(sent) if spoken else LeftOut(chats.TOOLS))
         yield from chat.say("assistant", parts, time)
     else:
-        yield LeftOut(chats.SILENT.get(author, chats.SYSTEM))
+        yield LeftOut(chats.LEFT_OUT_AUTHORS.get(author, chats.SYSTEM))
 
 
 def _unpacked(part: str | LeftOut) -> str | LeftOut:

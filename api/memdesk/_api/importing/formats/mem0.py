@@ -10,12 +10,14 @@ from memdesk._api.importing.options import Item, Warn
 EXPIRY = "expiration_date"
 
 _PAGE = 20
-_WORKINGS = {"hash", "text_lemmatized"}
-_TELLING = {"hash", "user_id", "agent_id", "run_id", EXPIRY}
+_INTERNAL_FIELDS = {"hash", "text_lemmatized"}
+_DISTINCTIVE_FIELDS = {"hash", "user_id", "agent_id", "run_id", EXPIRY}
 
 
 def recognises(file: File) -> bool:
-    return any({"id", "memory"} <= each.keys() and each.keys() & _TELLING for each in file.first_records)
+    return any(
+        {"id", "memory"} <= each.keys() and each.keys() & _DISTINCTIVE_FIELDS for each in file.first_records
+    )
 
 
 def read(file: File, warn: Warn) -> Iterator[Item]:
@@ -32,7 +34,7 @@ def read(file: File, warn: Warn) -> Iterator[Item]:
             count += 1
             if len(users) < 2:
                 users.add(None if value.get("user_id") is None else str(value["user_id"]))
-            value = without(value, _WORKINGS)
+            value = without(value, _INTERNAL_FIELDS)
             if (
                 value.get("actor_id") not in (None, value.get("user_id"))
                 or value.get("attributed_to") == "assistant"

@@ -18,7 +18,7 @@ from memdesk_store.errors import InvalidInputError
 _CONTENT = ("content", "parts", "text", "message", "value")
 _SESSIONS = ("session_id", "session", "conversation_id", "thread_id", "chat_id")
 _CALLS = ("tool_calls", "function_call")
-_WORKINGS = {
+_PROTOCOL_FIELDS = {
     "role",
     "type",
     "name",
@@ -40,7 +40,7 @@ def recognises(file: File) -> bool:
         return False
     found = (each for value in file.first_values for each in islice(_messages_in(value), _SAMPLE))
     sample = [_flat(each) for each in islice(found, _SAMPLE) if isinstance(each, dict)]
-    return any(_author(each) in chats.SPEAKING for each in sample) and all(map(_is_message, sample))
+    return any(_author(each) in chats.ROLES for each in sample) and all(map(_is_message, sample))
 
 
 def read(file: File, warn: Warn) -> Iterator[Item]:
@@ -122,10 +122,10 @@ def _read(value: object, shared: dict[str, Any], file: File) -> Iterator[object]
         advice = "It is no message of a user, assistant, system or tool. To read records, use --format json."
         yield value if isinstance(value, Exception) else InvalidInputError(advice)
         return
-    if not (role := chats.SPEAKING.get(author := _author(message))):
+    if not (role := chats.ROLES.get(author := _author(message))):
         yield (
-            LeftOut(chats.SILENT[author])
-            if author in chats.SILENT
+            LeftOut(chats.LEFT_OUT_AUTHORS[author])
+            if author in chats.LEFT_OUT_AUTHORS
             else chats.left_out_as(author, chats.TOOLS)
         )
         return
@@ -140,7 +140,7 @@ def _read(value: object, shared: dict[str, Any], file: File) -> Iterator[object]
     if not text:
         yield LeftOut("empty messages", not left_out and not any(map(message.get, _CALLS)))
         return
-    own = without(message, {content, "from", *_WORKINGS, *_CALLS} - {file.options.owner_column})
+    own = without(message, {content, "from", *_PROTOCOL_FIELDS, *_CALLS} - {file.options.owner_column})
     own = {key: each for key, each in own.items() if each is not None}
     if message.get("at"):
         own["created_at"] = message["at"]
@@ -184,6 +184,6 @@ def _is_message(message: dict[str, Any]) -> bool:
         message.get("type") == "user" and "role" not in message
     ):
         return False
-    return author in chats.SILENT or (
-        author in chats.SPEAKING and bool(message.keys() & {*_CONTENT, *_CALLS})
+    return author in chats.LEFT_OUT_AUTHORS or (
+        author in chats.ROLES and bool(message.keys() & {*_CONTENT, *_CALLS})
     )

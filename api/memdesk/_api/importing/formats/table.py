@@ -167,7 +167,7 @@ def _read_table(source: Source, header: Header, options: Options, warn: Warn) ->
 
 def _is_total(fields: dict[str, str], text_key: str) -> bool:
     label = fields.get(text_key) or next(filter(None, fields.values()))
-    return len(label) < 15 and names.squash(label) in names.TOTALS
+    return len(label) < 15 and names.normalise(label) in names.TOTALS
 
 
 def _rows(source: Source, header: Header) -> Iterator[tuple[int, list[str] | InvalidInputError, bool]]:

@@ -6,7 +6,7 @@ const EVERY_MS = 15_000;
  * Calls `look` every EVERY_MS while the tab is visible, and when the tab becomes visible or the network
  * returns. It stops when `signal` aborts.
  */
-export function keepLooking(signal, look) {
+export function startPolling(signal, look) {
   let looking = false;
   async function maybeLook() {
     if (looking || document.hidden) return;

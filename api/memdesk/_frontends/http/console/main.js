@@ -9,7 +9,7 @@
 import { request, scoped } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { clock, number } from "./format.js";
-import { inUse, keepLooking } from "./fresh.js";
+import { inUse, startPolling } from "./fresh.js";
 import { brand, login } from "./login.js";
 import { notice } from "./notices.js";
 import { ask } from "./pages/ask.js";
@@ -118,7 +118,7 @@ async function show() {
     scope ||= await firstScope(me.grant);
   } catch (error) {
     if (signal.aborted) return null;
-    keepLooking(signal, show);
+    startPolling(signal, show);
     return fill(app, h("main.login", null, failure(error, show)));
   }
   if (signal.aborted) return null;
@@ -182,7 +182,7 @@ function put({ page, scope }, { stats, content }) {
 function keepFresh(view, drawing, signal) {
   if (drawing.error) {
     const mayPass = drawing.error.status === 0 || drawing.error.status >= 500;
-    if (mayPass) keepLooking(signal, show);
+    if (mayPass) startPolling(signal, show);
     return;
   }
   let known = drawing.stats;
@@ -207,7 +207,7 @@ function keepFresh(view, drawing, signal) {
       notice("changed", "This page is out of date.", h("button.link", { onclick: show }, "Refresh"));
   }
 
-  keepLooking(signal, async () => {
+  startPolling(signal, async () => {
     try {
       await (drawing.live && !inUse() ? redraw() : compare());
       if (!signal.aborted) notice("stale");

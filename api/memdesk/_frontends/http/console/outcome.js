@@ -31,7 +31,7 @@ export function errorInWords(error) {
  * Returns the result of `send`. If that fails, `look` is called to read the store. It must return the result
  * if the change was made, throw a Problem if something else changed, and otherwise return nothing.
  */
-export async function carryOut(send, look) {
+export async function sendOrVerify(send, look) {
   try {
     return await send();
   } catch (error) {

@@ -3,7 +3,7 @@
 import { path, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { counted, number, sum } from "../format.js";
-import { carryOut, Problem } from "../outcome.js";
+import { Problem, sendOrVerify } from "../outcome.js";
 import { confirm, quote, toast } from "../ui.js";
 import { changedSince, quoted, showMemory } from "./changes.js";
 
@@ -60,7 +60,7 @@ export function forget(row, context, leave = (id) => showMemory(id, context)) {
       throw new Problem("More memories are concerned now, so nothing was erased. Check the lists again.");
     }
     const query = { scope, everywhere: everywhere.checked };
-    return carryOut(
+    return sendOrVerify(
       async () => {
         const { erased, kept } = await request("DELETE", path`memories/${row.id}`, { query });
         return { erased: erased.length, kept: kept.length, next: kept[0] };

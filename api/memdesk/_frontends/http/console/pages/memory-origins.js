@@ -73,7 +73,7 @@ function timeline(versions, row, context) {
 
 function version(each, row, context) {
   const { valid_from: from, valid_until: until } = each;
-  const [tone, name] = standing(each);
+  const [tone, name] = toneAndLabel(each);
   return h(
     "li",
     { "aria-current": each.id === row.survivor_id && "true" },
@@ -95,7 +95,7 @@ function version(each, row, context) {
   );
 }
 
-function standing({ status, outdated_by, valid_from, valid_until }) {
+function toneAndLabel({ status, outdated_by, valid_from, valid_until }) {
   const ahead = (time) => new Date(time) > Date.now();
   if (status === "superseded") return ["superseded", ahead(valid_until) ? "Ending" : "Replaced"];
   if (outdated_by) return ["warning", "Outdated"];

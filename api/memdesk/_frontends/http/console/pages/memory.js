@@ -36,15 +36,15 @@ export async function memoryPanel(context) {
       ),
     );
   }
-  const [standing, sources, group, history] = await Promise.all([
-    Promise.all([standingOf(row, context), replacedBy(row, context)]),
+  const [statusNotes, sources, group, history] = await Promise.all([
+    Promise.all([whyInactive(row, context), replacedBy(row, context)]),
     origins(row, context),
     groupOf(row, context),
     events(row, context),
   ]);
   return panel(
     h("div.statement", null, fullText(row.text)),
-    standing,
+    statusNotes,
     context.canWrite && actions(row, context),
     sources,
     group && [h("h3", null, "Group"), h("ul.group", { "aria-label": "Group" }, group)],
@@ -69,7 +69,7 @@ export async function memoryPanel(context) {
 const mention = (row, { here }) => h("a.mention", { href: here({}, row.id) }, preview(row.text));
 
 /** Why the row is not active. */
-async function standingOf(row, context) {
+async function whyInactive(row, context) {
   if (row.status === "active") return null;
   const merged = row.status === "merged";
   const [other] = await context.api.rows([merged ? row.merged_into : row.superseded_by].filter(Boolean));
@@ -154,12 +154,12 @@ async function events(row, context, cursor, later = new Set()) {
   const others = await context.api.rows(told.map((event) => event.other).filter(Boolean));
   const lines = told.map(({ title, place, why, other, at, degraded, decision }) => {
     const named = others.find(({ id }) => id === other);
-    const standing = !later.has(other) && [row, named].every((each) => each?.status === "active");
+    const stillApplies = !later.has(other) && [row, named].every((each) => each?.status === "active");
     later.add(other);
     const undo =
       context.canWrite &&
       decision === "keep" &&
-      standing &&
+      stillApplies &&
       h("button.link", { onclick: () => undoRejection(row, named, context) }, "Undo rejection");
     return h(
       degraded ? "li.degraded" : "li",

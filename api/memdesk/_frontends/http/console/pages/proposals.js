@@ -2,7 +2,7 @@ import { fill, h, icon } from "../dom.js";
 import { currentRoute, rewrite } from "../route.js";
 import { empty, pageHead, preview, quote, toast } from "../ui.js";
 import { comparison, key, once } from "./comparison.js";
-import { idsOf, textsOf } from "./fate.js";
+import { idsOf, textsOf } from "./proposal-change.js";
 import { Queue } from "./queue.js";
 import { offerToDrop } from "./undo.js";
 
@@ -82,7 +82,7 @@ function view(queue, context) {
  */
 function stateOf(queue) {
   const { items, shown, notices, answers, unreachable } = queue;
-  return JSON.stringify([items, shown, shown && queue.isHeld(shown), notices, answers, unreachable]);
+  return JSON.stringify([items, shown, shown && queue.mayBeClosed(shown), notices, answers, unreachable]);
 }
 
 function keepFresh(queue, { signal }) {
@@ -110,7 +110,7 @@ function onKey(event, { queue, controls }) {
 }
 
 function current(queue, controls, context) {
-  if (queue.shown && !queue.isHeld(queue.shown)) return comparison(queue, controls, context);
+  if (queue.shown && !queue.mayBeClosed(queue.shown)) return comparison(queue, controls, context);
   const why = "When review or the nightly tidy finds two memories that may be one, the pair waits here.";
   return queue.shown
     ? h("div.card.waiting", null, h("p.hint", null, "Waiting for the store…"))
@@ -141,8 +141,8 @@ function outcomes({ notices, answers, unreachable }, { undo }, context) {
       action,
     );
   const told = notices.map((notice) => {
-    const { tone, title, words, link, proposal, atOdds } = notice;
-    const rows = atOdds && idsOf(proposal).map((id, at) => ({ id, text: textsOf(proposal)[at] }));
+    const { tone, title, words, link, proposal, conflicting } = notice;
+    const rows = conflicting && idsOf(proposal).map((id, at) => ({ id, text: textsOf(proposal)[at] }));
     const dropped = () => {
       notices.splice(0);
       context.refresh();

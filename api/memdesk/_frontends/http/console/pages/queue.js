@@ -5,7 +5,7 @@
 
 import { path } from "../api.js";
 import { errorInWords, mayHaveActed, NoReply, NOT_KNOWN } from "../outcome.js";
-import { fateOf, idsOf, isAsShown, textsOf } from "./fate.js";
+import { idsOf, isAsShown, textsOf, whatChanged } from "./proposal-change.js";
 import { isPair, reopen, revert } from "./undo.js";
 
 const NOT_MERGED =
@@ -32,7 +32,7 @@ export class Queue {
   #turn = Promise.resolve();
   #changes = 0;
   /** The answers that were given since `items` was read. */
-  #unread = [];
+  #answersSinceRead = [];
 
   get saving() {
     return this.#changes > 0;
@@ -44,9 +44,9 @@ export class Queue {
   }
 
   /** Whether an answer given since `items` was read may close this proposal. If so, it is not shown. */
-  isHeld(proposal) {
+  mayBeClosed(proposal) {
     const ids = idsOf(proposal);
-    return this.#unread.some(({ proposal: other, action }) =>
+    return this.#answersSinceRead.some(({ proposal: other, action }) =>
       action === "reject" ? isPair(ids)(other) : idsOf(other).some((id) => ids.includes(id)),
     );
   }
@@ -54,7 +54,8 @@ export class Queue {
   /** The place of the next proposal in that direction that has no answer yet, or -1. */
   neighbour(by) {
     let at = this.position + (by > 0 && this.outdated ? 0 : by);
-    while (this.items[at] && this.#unread.some(({ proposal }) => proposal.id === this.items[at].id)) at += by;
+    while (this.items[at] && this.#answersSinceRead.some(({ proposal }) => proposal.id === this.items[at].id))
+      at += by;
     return this.items[at] ? at : -1;
   }
 
@@ -80,9 +81,9 @@ export class Queue {
     await this.load();
     await this.#inTurn(() => this.#dropUndone());
     const at = this.items.findIndex((each) => each.id === id);
-    const notices = this.notices.filter(({ doubted }) => doubted);
+    const notices = this.notices.filter(({ unconfirmed }) => unconfirmed);
     if (id && at < 0) {
-      const known = before?.id === id && { proposal: before, ...(await fateOf(before, api)) };
+      const known = before?.id === id && { proposal: before, ...(await whatChanged(before, api)) };
       notices.push({ tone: "bad", title: "That proposal is no longer open.", ...known });
     }
     this.notices = notices;
@@ -91,10 +92,10 @@ export class Queue {
 
   /** `action` is "merge", "replace" or "reject". */
   answer(action) {
-    if (!this.shown || this.isHeld(this.shown)) return;
+    if (!this.shown || this.mayBeClosed(this.shown)) return;
     const answer = { proposal: this.shown, action, position: this.position, saved: false };
     this.answers.push(answer);
-    this.#unread.push(answer);
+    this.#answersSinceRead.push(answer);
     const next = [1, -1].map((by) => this.neighbour(by)).find((at) => at >= 0);
     if (next !== undefined) this.go(next);
     this.#change(() => this.#send(answer));
@@ -104,7 +105,7 @@ export class Queue {
     const answer = this.answers.pop();
     if (!answer) return;
     if (answer.action === "reject") {
-      this.#unread = this.#unread.filter((each) => each !== answer);
+      this.#answersSinceRead = this.#answersSinceRead.filter((each) => each !== answer);
       const isIt = isPair(idsOf(answer.proposal));
       if (!this.items.some(isIt)) this.items.splice(answer.position, 0, answer.proposal);
       this.go(this.items.findIndex(isIt));
@@ -137,7 +138,7 @@ export class Queue {
   async #read() {
     if (this.saving) return;
     try {
-      for (const { doubted } of this.notices) if (doubted) await this.#explain(doubted, true);
+      for (const { unconfirmed } of this.notices) if (unconfirmed) await this.#explain(unconfirmed, true);
       const { items } = await this.context.api.get("proposals", { limit: 1000 });
       this.unreachable = false;
       if (!this.saving) this.#take(items);
@@ -148,12 +149,12 @@ export class Queue {
   }
 
   #take(items) {
-    const hidden = !this.shown || this.isHeld(this.shown);
+    const hidden = !this.shown || this.mayBeClosed(this.shown);
     const onward = [this.shown, ...this.items.slice(this.position)].filter(Boolean);
     const places = onward.map((each) => items.findIndex(isPair(idsOf(each))));
     this.position = places.find((at) => at >= 0) ?? Math.min(this.position, items.length);
     this.items = items;
-    this.#unread = [];
+    this.#answersSinceRead = [];
     if (hidden) this.go(this.position);
     else this.shown = items.find(isAsShown(this.shown)) ?? this.shown;
   }
@@ -163,36 +164,36 @@ export class Queue {
     const { api } = this.context;
     const shown = textsOf(proposal);
     // If this repeats an answer that got no reply, a refusal may only mean that the first one was saved.
-    const earlier = this.notices.find(({ doubted }) => doubted?.proposal.id === proposal.id);
+    const earlier = this.notices.find(({ unconfirmed }) => unconfirmed?.proposal.id === proposal.id);
     this.notices = this.notices.filter((notice) => notice !== earlier);
     try {
       if (action === "reject") await api.post(path`proposals/${proposal.id}/reject`, { shown });
       else await api.post(path`proposals/${proposal.id}/accept`, { kind: action, shown });
       answer.saved = true;
     } catch (error) {
-      const lost = mayHaveActed(error) || earlier?.doubted.action === action;
+      const lost = mayHaveActed(error) || earlier?.unconfirmed.action === action;
       await this.#explain(answer, lost, error).catch(() => {
-        const doubt = { title: "Not confirmed.", words: NOT_KNOWN, doubted: answer };
-        this.#fail(answer, lost ? doubt : { words: errorInWords(error) });
+        const warning = { title: "Not confirmed.", words: NOT_KNOWN, unconfirmed: answer };
+        this.#fail(answer, lost ? warning : { words: errorInWords(error) });
       });
     }
   }
 
   /** Asks the store what became of an answer that was refused with an `error`, or whose reply was `lost`. */
   async #explain(answer, lost, error) {
-    const fate = await fateOf(answer.proposal, this.context.api);
-    const doubt = this.notices.find(({ doubted }) => doubted === answer);
-    this.notices = this.notices.filter((notice) => notice !== doubt);
-    if (lost && fate?.action === answer.action) {
+    const change = await whatChanged(answer.proposal, this.context.api);
+    const warning = this.notices.find(({ unconfirmed }) => unconfirmed === answer);
+    this.notices = this.notices.filter((notice) => notice !== warning);
+    if (lost && change?.action === answer.action) {
       answer.saved = true;
-      if (doubt) for (const list of [this.answers, this.#unread]) list.push(answer);
-    } else if (fate) {
-      this.#fail(answer, fate);
+      if (warning) for (const list of [this.answers, this.#answersSinceRead]) list.push(answer);
+    } else if (change) {
+      this.#fail(answer, change);
     } else if (error?.status === 409 && answer.action === "merge") {
       this.#fail(answer, { words: NOT_MERGED });
     } else if (lost) {
-      // The call may still arrive, so `doubted` has the answer checked again each time that the list is read.
-      this.#fail(answer, { words: "No reply came, and the pair is still open.", doubted: answer });
+      // The call may still arrive, so `unconfirmed` has the answer checked again whenever the list is read.
+      this.#fail(answer, { words: "No reply came, and the pair is still open.", unconfirmed: answer });
     } else {
       this.#fail(answer, { words: errorInWords(error) });
     }
@@ -201,8 +202,8 @@ export class Queue {
   #fail(answer, notice) {
     // Drop this answer and the earlier ones, so that an undo meant for it cannot undo an earlier answer.
     this.answers.splice(0, this.answers.indexOf(answer) + 1);
-    if (notice.doubted) this.#unread = this.#unread.filter((each) => each !== answer);
-    const link = notice.doubted && ["proposals", answer.proposal.id, "Go to the pair"];
+    if (notice.unconfirmed) this.#answersSinceRead = this.#answersSinceRead.filter((each) => each !== answer);
+    const link = notice.unconfirmed && ["proposals", answer.proposal.id, "Go to the pair"];
     const title = "Your answer was not saved.";
     this.notices.push({ tone: "bad", title, proposal: answer.proposal, link, ...notice });
   }
@@ -224,14 +225,14 @@ export class Queue {
     }
     const words =
       action === "reject" ? "The pair is open again." : "Both are active, and will not be proposed again.";
-    this.notices.push({ tone: "good", title: "Undone.", words, proposal, atOdds: action === "replace" });
+    this.notices.push({ tone: "good", title: "Undone.", words, proposal, conflicting: action === "replace" });
     await this.#dropUndone().catch(() => {});
   }
 
   /** Drops the latest answers from the undo list if they no longer apply, as when a row was forgotten. */
   async #dropUndone() {
     for (let last = this.answers.at(-1); last?.saved; last = this.answers.at(-1)) {
-      if ((await fateOf(last.proposal, this.context.api))?.action === last.action) return;
+      if ((await whatChanged(last.proposal, this.context.api))?.action === last.action) return;
       this.answers = this.answers.filter((each) => each !== last);
     }
   }

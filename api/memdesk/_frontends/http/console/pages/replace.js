@@ -3,7 +3,7 @@
 import { path } from "../api.js";
 import { h } from "../dom.js";
 import { counted, moment } from "../format.js";
-import { carryOut, Problem } from "../outcome.js";
+import { Problem, sendOrVerify } from "../outcome.js";
 import { confirm, language, quote, toast } from "../ui.js";
 import { changedSince, quoted, showMemory } from "./changes.js";
 
@@ -37,7 +37,7 @@ export function replace(row, context) {
     const text = field.value;
     if (text === untouched) throw new Problem("The text has not changed.");
     // This is an update, so the store decides what the new text inherits. That depends on the whole group.
-    const fresh = await carryOut(
+    const fresh = await sendOrVerify(
       () => api.patch(path`memories/${row.id}`, { text, expected: { id: row.id, status: "active" } }),
       async () => {
         const [now] = await api.rows([row.id]);

@@ -3,7 +3,7 @@
 
 import { path } from "../api.js";
 import { h } from "../dom.js";
-import { carryOut, Problem } from "../outcome.js";
+import { Problem, sendOrVerify } from "../outcome.js";
 import { confirm, modal, quote, toast } from "../ui.js";
 import { changedSince, quoted, showMemory } from "./changes.js";
 import { forget } from "./forget.js";
@@ -13,7 +13,7 @@ const MOST_VERSIONS = 100;
 /** Undoes one link, which is "merged_into" or "superseded_by". Returns the row that came back. */
 export function revert(id, link, other, context) {
   const { api } = context;
-  return carryOut(
+  return sendOrVerify(
     () => api.post(path`memories/${id}/revert`, { [link]: other }),
     async () => {
       const [now] = await api.rows([id]);
@@ -30,7 +30,7 @@ export const isPair = (ids) => (each) => ids.includes(each.row_id) && ids.includ
 /** Undoes the rejection of two rows. */
 export function reopen(ids, context) {
   const { api } = context;
-  return carryOut(
+  return sendOrVerify(
     () => api.post("proposals/reopen", { row_id: ids[0], target_id: ids[1] }),
     async () => {
       const { items } = await api.get("proposals", { limit: 1000 });
@@ -93,7 +93,7 @@ async function currentOf(id, api) {
 /** Asks before undoing a replacement. `row` is the row that was replaced. */
 export function undoReplacement(row, context) {
   const { api } = context;
-  const standing = () => Promise.all([row.id, row.superseded_by].map((id) => currentOf(id, api)));
+  const currentVersions = () => Promise.all([row.id, row.superseded_by].map((id) => currentOf(id, api)));
   confirm({
     title: "Bring this memory back?",
     async body() {
@@ -115,7 +115,7 @@ export function undoReplacement(row, context) {
     verb: "Bring back",
     async act() {
       const back = await revert(row.id, "superseded_by", row.superseded_by, context);
-      return { back, both: await standing().catch(() => []) };
+      return { back, both: await currentVersions().catch(() => []) };
     },
     after({ back, both: [old, current] }) {
       context.refresh();

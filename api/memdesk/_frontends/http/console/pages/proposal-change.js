@@ -8,7 +8,7 @@ export const textsOf = (proposal) => [proposal.target_text, proposal.text];
 export const isAsShown = (shown) => (each) =>
   each.id === shown.id && each.text === shown.text && each.target_text === shown.target_text;
 
-const PARTINGS = {
+const KEPT_APART_BY = {
   keep: { action: "reject", words: "The pair has already been rejected, and both are kept." },
   unmerge: { words: "The two were merged and then parted again, so both are kept." },
   restore: { words: "One replaced the other and that was undone, so both are kept." },
@@ -19,7 +19,7 @@ const PARTINGS = {
  * the answer that would have had the same effect, and `link` is a page, an item and a label. If a row has
  * been erased, `left` has the rows that remain.
  */
-export async function fateOf(proposal, api) {
+export async function whatChanged(proposal, api) {
   const ids = idsOf(proposal);
   const open = (await api.get("proposals", { limit: 1000 })).items.find(isPair(ids));
   if (open && isAsShown(proposal)(open)) return null;
@@ -56,6 +56,6 @@ export async function fateOf(proposal, api) {
     };
   }
   const { items } = await api.get(path`memories/${newer.id}/history`, { newest_first: true, limit: 1000 });
-  const parting = PARTINGS[items.find(isPair(ids))?.decision];
-  return { words: "The pair is no longer proposed, and both are kept.", ...parting, link: linkTo(newer) };
+  const keptApart = KEPT_APART_BY[items.find(isPair(ids))?.decision];
+  return { words: "The pair is no longer proposed, and both are kept.", ...keptApart, link: linkTo(newer) };
 }
