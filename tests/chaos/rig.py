@@ -16,7 +16,7 @@ from redis.retry import Retry
 
 from tests.chaos import talks
 from tests.chaos.journal import Reader
-from tests.chaos.processes import Process
+from tests.support.processes import Process
 from tests.support.servers import server_binary
 
 ROOT = Path(__file__).resolve().parents[2]

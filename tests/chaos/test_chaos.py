@@ -193,7 +193,7 @@ def test_a_journal_goes_on_after_a_torn_line(tmp_path):
 
 def test_a_frozen_process_does_not_outlive_a_run_that_is_killed(tmp_path):
     script = (
-        "import os, pathlib, signal, sys, time; from tests.chaos.processes import Process\n"
+        "import os, pathlib, signal, sys, time; from tests.support.processes import Process\n"
         "child = Process('child', ['sh', '-c', 'echo $$; exec sleep 600'], pathlib.Path(sys.argv[1]), None)\n"
         "child.start()\n"
         "while not child.output(): time.sleep(0.01)\n"

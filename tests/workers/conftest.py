@@ -1,9 +1,7 @@
 """pytest-celery's fixtures, on local processes in place of containers."""
 
 import os
-import subprocess
 import sys
-from contextlib import suppress
 from signal import Signals
 
 import pytest
@@ -12,65 +10,50 @@ from pytest_celery import CeleryTestBroker, CeleryTestWorker
 from memdesk import Settings
 from memdesk_store import keys
 from memdesk_workers.broker import REVIEW_QUEUE, configuration
+from tests.support.processes import Process
 from tests.support.servers import server_binary
 from tests.support.waiting import eventually
 
 
-class Process:
-    """`celery -A memdesk ...`, with what pytest-celery asks of a container."""
+class Container:
+    """`celery -A memdesk ...` in an empty folder of its own, with what pytest-celery asks of a container."""
 
     def __init__(self, name, folder, arguments, environment):
         self.name = self.id = name
-        self._log = folder / f"{name}.log"
-        self._folder = folder / name
-        self._folder.mkdir()
-        self._command = [sys.executable, "-m", "celery", "-A", "memdesk", *arguments]
-        self._environment = environment
-        self._start()
-
-    def _start(self):
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                self._command,
-                cwd=self._folder,
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        (folder / name).mkdir()
+        command = [sys.executable, "-m", "celery", "-A", "memdesk", *arguments]
+        self._process = Process(name, command, folder, environment, cwd=folder / name)
+        self._process.start()
 
     @property
     def status(self):
-        return "running" if self._process.poll() is None else "exited"
+        return "running" if self._process.started and not self._process.died() else "exited"
 
     def ready(self):
         assert self.status == "running", self.logs()
         return " ready." in self.logs() or "beat: Starting" in self.logs()
 
     def logs(self):
-        return self._log.read_text(errors="replace")
+        return self._process.output()
 
     def reload(self):
-        self._process.poll()
+        """There is nothing to do, since `status` asks the process each time."""
 
     def worker_queue(self):
         return REVIEW_QUEUE
 
     def kill(self, signal="SIGKILL"):
-        number = Signals[signal]
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, number)
-        if number not in (Signals.SIGSTOP, Signals.SIGCONT):
-            self._process.wait()
+        if signal == "SIGKILL":
+            self._process.kill()
+        else:
+            self._process.signal_group(Signals[signal])
 
     def restart(self, timeout=None):
-        self.teardown()
-        self._start()
+        self._process.kill()
+        self._process.start()
 
     def teardown(self):
-        if self.status == "running":
-            self.kill()
+        self._process.kill()
 
 
 class Broker:
@@ -98,7 +81,7 @@ def launch(tmp_path, monkeypatch):
             arguments += ("-c", "1", "-n", f"{name}@test", "--without-mingle")
         if arguments[0] in ("worker", "beat"):
             arguments += ("-l", "debug")
-        started.append(Process(name, tmp_path, arguments, environment))
+        started.append(Container(name, tmp_path, arguments, environment))
         return started[-1]
 
     yield launch

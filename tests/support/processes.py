@@ -15,9 +15,11 @@ exec "$@" 3<&-"""
 
 
 class Process:
-    def __init__(self, name, command, folder, environment):
+    """Its log is in `folder`, where it also runs unless `cwd` is given."""
+
+    def __init__(self, name, command, folder, environment, cwd=None):
         self.name, self.log = name, folder / f"{name}.log"
-        self._command, self._folder, self._environment = list(map(str, command)), folder, environment
+        self._command, self._cwd, self._environment = list(map(str, command)), cwd or folder, environment
         self._process = None
         self._log_start = 0
 
@@ -30,7 +32,7 @@ class Process:
             self._log_start = log.tell()
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", _TETHER, self.name, *self._command],
-                cwd=self._folder,
+                cwd=self._cwd,
                 env=self._environment,
                 stdin=subprocess.PIPE,
                 stdout=log,
@@ -40,10 +42,14 @@ class Process:
 
     def kill(self):
         if self._process is not None:
-            process, self._process = self._process, None
-            # macOS answers EPERM for a group that has only zombies left.
-            with process, suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            with self._process:
+                self.signal_group(signal.SIGKILL)
+            self._process = None
+
+    def signal_group(self, number):
+        # macOS answers EPERM for a group that has only zombies left.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, number)
 
     def freeze(self):
         self._process.send_signal(signal.SIGSTOP)
