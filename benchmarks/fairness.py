@@ -79,7 +79,7 @@ def waits(texts: list[str], processes: int) -> list[float]:
     rng, found = random.Random(0), []
     with (
         Endpoint(answer=judge) as endpoint,
-        scratch_memory(judge="openai:slow", openai_base_url=endpoint.url, commit_grace_ms=5000) as memory,
+        scratch_memory(judge="openai:small", openai_base_url=endpoint.url, commit_grace_ms=5000) as memory,
         running(worker_command(memory.settings, [REVIEW_QUEUE], processes), memory.settings),
         running(beat_command(memory.settings), memory.settings),
     ):

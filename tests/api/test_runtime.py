@@ -5,9 +5,7 @@ import socket
 import ssl
 import subprocess
 import sys
-import threading
 from contextlib import ExitStack, closing, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 import pytest
@@ -21,6 +19,7 @@ from memdesk_store.embedded.keeper import ask
 from memdesk_store.errors import ConfigurationError, InvalidInputError, StoreUnavailableError
 from memdesk_store.settings import Settings
 from memdesk_workers.readiness import FILE_VARIABLE
+from tests.support.loopback import Loopback
 from tests.support.servers import Server, free_port, server_binary
 from tests.support.waiting import eventually
 
@@ -59,23 +58,16 @@ def running(processes):
     return alive
 
 
-@contextmanager
-def answering(port, status=200):
-    """Another program that answers every request. It yields the paths that it was asked for."""
-    asked = []
+class Stranger(Loopback):
+    """Another program that answers every request. `asked` holds the paths that it was asked for."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_response(status)
-            self.end_headers()
+    def __init__(self, port, status=200):
+        super().__init__(port)
+        self.status, self.asked = status, []
 
-    with HTTPServer(("127.0.0.1", port), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield asked
-        finally:
-            server.shutdown()
+    def respond(self, request):
+        self.asked.append(request.path)
+        return self.status, b""
 
 
 def configure_flower(settings, line):
@@ -215,7 +207,7 @@ def test_a_program_that_takes_the_port_during_the_start_does_not_pass_for_the_pa
     with ExitStack() as stack:
 
         def start_too_late(child):
-            stack.enter_context(answering(port))
+            stack.enter_context(Stranger(port))
             start(child)
 
         monkeypatch.setattr(Child, "start", start_too_late)
@@ -230,11 +222,11 @@ def test_a_server_is_ready_only_when_its_health_route_says_so(tmp_path, monkeypa
     monkeypatch.setenv("no_proxy", "")
     child = Child("server", [], {}, tmp_path / "log", tmp_path / "ready")
     (tmp_path / "ready").write_text(f"http://127.0.0.1:{port}/healthz")
-    with answering(proxy) as proxied:
+    with Stranger(proxy) as proxied:
         assert not child.is_ready()
-        with answering(port, status) as asked:
+        with Stranger(port, status) as direct:
             assert child.is_ready() == ready
-    assert (asked, proxied) == (["/healthz"], [])
+    assert (direct.asked, proxied.asked) == (["/healthz"], [])
 
 
 @pytest.mark.slow

@@ -1,8 +1,4 @@
 import asyncio
-import json
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -19,7 +15,10 @@ from memdesk import (
     estimate_tokens,
 )
 from tests.support.chats import calls, result, say
+from tests.support.completions import completion
+from tests.support.models import Endpoint
 from tests.support.servers import free_port
+from tests.support.services import MODEL
 from tests.support.waiting import eventually
 from tests.workers.conftest import launch  # noqa: F401
 
@@ -52,32 +51,9 @@ def desk(memory):
     return fill(memory.desk("s", 1500))
 
 
-@pytest.fixture
-def endpoint():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            mock.asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(mock.status)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            with suppress(OSError):
-                while mock.trickle and not done.wait(0.05):
-                    self.wfile.write(b" ")
-                self.wfile.write(json.dumps(mock.reply).encode())
-
-    done, mock = threading.Event(), ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    mock.asked, mock.status, mock.trickle = [], 200, False
-    mock.reply = {"choices": [{"message": {"content": "From the model."}}]}
-    mock.settings = {
-        "summariser": "openai:small",
-        "openai_base_url": f"http://127.0.0.1:{mock.server_port}",
-        "openai_retries": 0,
-    }
-    threading.Thread(target=mock.serve_forever, args=(0.01,)).start()
-    yield mock
-    done.set()
-    mock.shutdown()
-    mock.server_close()
+def remote(url, endpoint, **settings):
+    usual = {"summariser": f"openai:{MODEL}", "openai_base_url": endpoint.url, "openai_retries": 0}
+    return Memory(url, settings=Settings(**usual | settings))
 
 
 @pytest.mark.parametrize(
@@ -202,30 +178,36 @@ def test_nothing_to_summarise_and_a_wrong_summariser_are_named(memory, url):
             other.desk("s").compress()
 
 
-def test_an_endpoint_gets_a_bounded_text_apart_from_its_instructions(url, endpoint):
-    with Memory(url, settings=Settings(**endpoint.settings)) as memory:
+def test_an_endpoint_gets_a_bounded_text_apart_from_its_instructions(url):
+    with (
+        Endpoint(answer=lambda _: completion("From the model.")) as endpoint,
+        remote(url, endpoint) as memory,
+    ):
         desk = fill(memory.desk("s", 1500), 40, CHATTER * 20)
         assert desk.compress().summary == "From the model."
-    system, user = endpoint.asked[0]["messages"]
+    system, user = endpoint.requests[0]["messages"]
     assert "waiting" in user["content"]
     assert "waiting" not in system["content"]
     assert estimate_tokens(user["content"]) <= 24_000
 
 
 @pytest.mark.parametrize(
-    "fault",
+    "reply",
     [
-        {"status": 500},
-        {"trickle": True},
-        {"reply": {"error": {"message": "Overloaded"}}},
-        {"reply": {"choices": [{"message": {"content": None, "refusal": "No."}}]}},
+        500,
+        "trickle",
+        {"error": {"message": "Overloaded"}},
+        {"choices": [{"message": {"content": None, "refusal": "No."}}]},
     ],
 )
-def test_an_endpoint_that_fails_or_never_finishes_gives_no_draft(desk, url, endpoint, fault):
-    vars(endpoint).update(fault)
-    with Memory(url, settings=Settings(**endpoint.settings, openai_timeout_seconds=1)) as memory:  # noqa: SIM117
-        with pytest.raises(SummariserError):
-            memory.desk("s").compress()
+def test_an_endpoint_that_fails_or_never_finishes_gives_no_draft(desk, url, reply):
+    with (
+        Endpoint(answer=lambda _: reply) as endpoint,
+        remote(url, endpoint, openai_timeout_seconds=1) as memory,
+        pytest.raises(SummariserError),
+    ):
+        memory.desk("s").compress()
+    assert (len(endpoint.requests), endpoint.refusals) == (1, [])
     assert desk.draft() is None
 
 

@@ -1,42 +1,34 @@
-import json
 import os
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from tests.docs.pages import ROOT
 from tests.providers.mocks import AnthropicMock, ChatMock, ResponsesMock, Script
+from tests.support.loopback import Loopback
 
 
-@pytest.fixture
-def providers():
+class Providers(Loopback):
     """One address for all the providers' mocks, since OpenAI's two APIs share a base URL.
 
     The mocks call no tool. They answer "Answer 1: the flight has seats.", then "Answer 2: ..." and so on.
     """
-    mocks = {kind.path: kind(Script(answer_from=1)) for kind in (ChatMock, ResponsesMock, AnthropicMock)}
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            mock = mocks.get(self.path.partition("?")[0])
-            status, answer = mock.handle(body) if mock else (404, {"error": {"message": "Not found."}})
-            self.send_response(status)
-            self.send_header("content-type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps(answer).encode())
+    def __init__(self):
+        super().__init__()
+        kinds = (ChatMock, ResponsesMock, AnthropicMock)
+        self.mocks = {kind.path: kind(Script(answer_from=1)) for kind in kinds}
 
-        def log_message(self, *arguments):
-            pass
+    def respond(self, request):
+        mock = self.mocks.get(request.path.partition("?")[0])
+        return mock.respond(request) if mock else (404, {"error": {"message": "Not found."}})
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        server.mocks, server.origin = mocks, f"http://127.0.0.1:{server.server_port}"
-        yield server
-        server.shutdown()
+
+@pytest.fixture
+def providers():
+    with Providers() as providers:
+        yield providers
 
 
 @pytest.fixture

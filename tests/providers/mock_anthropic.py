@@ -5,7 +5,8 @@ from functools import cache
 
 import anthropic
 
-from tests.providers.mock_server import Mock, Script, digest, is_due, opaque, require
+from tests.providers.mock_server import Mock, Script, digest, is_due, opaque
+from tests.support.refusals import require
 
 WAIT_TOOL = {"type": "wait_20261101", "name": "wait"}
 THINKING = ("thinking", "redacted_thinking")

@@ -5,10 +5,17 @@ from typing import Literal
 
 import openai
 
-from tests.providers.mock_server import Mock, Script, opaque, require
+from tests.providers.mock_server import Mock, Script, opaque
+from tests.support.completions import (
+    CHAT_PATH,
+    CHAT_ROLES,
+    check_messages,
+    check_parts,
+    completion_of,
+    format_breaches,
+)
+from tests.support.refusals import Refusal, require
 
-CHAT_ROLES = ("system", "developer", "user", "assistant", "tool")
-CHAT_PARTS = ("text", "image_url", "input_audio", "file", "refusal")
 INPUT_PARTS = ("input_text", "input_image", "input_file", "input_audio")
 CALL_ITEMS = (
     "function_call",
@@ -26,12 +33,6 @@ ITEM_FIELDS = {
 }
 
 
-def check_parts(content, allowed: tuple[str, ...], path: str) -> None:
-    require(isinstance(content, str | list), "content", f"Invalid value for '{path}': expected a string.")
-    for part in content if isinstance(content, list) else []:
-        require(part["type"] in allowed, "part_type", f"Invalid value in '{path}': '{part['type']}'.")
-
-
 class OpenAIMock(Mock):
     def client(self) -> openai.OpenAI:
         return openai.OpenAI(base_url=self.url, api_key="none", max_retries=0)
@@ -43,34 +44,12 @@ class OpenAIMock(Mock):
 class ChatMock(OpenAIMock):
     """Serves /v1/chat/completions. Fields of a message that it does not know are ignored."""
 
-    path = "/v1/chat/completions"
+    path = CHAT_PATH
 
     def check(self, body: dict) -> None:
-        require(body["messages"], "empty_array", "Invalid 'messages': empty array.")
-        waiting = set()
-        unanswered = "An assistant message with 'tool_calls' must be followed by tool messages for each id"
-        for index, message in enumerate(body["messages"]):
-            path, role, calls = f"messages[{index}]", message["role"], message.get("tool_calls")
-            require(role in CHAT_ROLES, "role", f"Invalid value for '{path}.role': '{role}'.")
-            require(calls != [], "empty_array", f"Invalid '{path}.tool_calls': empty array.")
-            if message.get("content") is not None or not (role == "assistant" and calls):
-                check_parts(message.get("content"), CHAT_PARTS, f"{path}.content")
-            if role == "tool":
-                require(
-                    message["tool_call_id"] in waiting,
-                    "result_without_call",
-                    f"{path}: a 'tool' message must respond to a preceding message with 'tool_calls'.",
-                )
-                waiting.remove(message["tool_call_id"])
-                continue
-            require(not waiting, "call_without_result", f"{unanswered}: {sorted(waiting)}")
-            for call in calls or []:
-                tool = call[call["type"]]
-                arguments = tool["arguments" if call["type"] == "function" else "input"]
-                require(tool["name"] and isinstance(arguments, str), "shape", f"Invalid '{path}.tool_calls'.")
-                require(call["id"] not in waiting, "duplicate_id", f"{path}: duplicate id {call['id']}.")
-                waiting.add(call["id"])
-        require(not waiting, "call_without_result", f"{unanswered}: {sorted(waiting)}")
+        check_messages(body)
+        for breach in format_breaches(body):
+            raise Refusal("response_format", breach)
 
     def message(self, number: int) -> dict:
         message = {
@@ -93,13 +72,9 @@ class ChatMock(OpenAIMock):
     def reply(self, body: dict, number: int) -> dict:
         message = self.message(number)
         finish_reason = "tool_calls" if "tool_calls" in message else "stop"
-        return {
+        return completion_of(message, finish_reason) | {
             "id": f"chatcmpl-{number}",
-            "object": "chat.completion",
-            "created": 1,
             "model": body.get("model"),
-            "choices": [{"index": 0, "finish_reason": finish_reason, "message": message}],
-            "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
         }
 
 

@@ -1,4 +1,4 @@
-"""What the providers' mocks share: a loopback server, a record of requests, and the agent's script."""
+"""What the providers' mocks share: a record of requests, and the agent's script."""
 
 import base64
 import hashlib
@@ -6,20 +6,9 @@ import json
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-
-class Refusal(Exception):
-    """A prompt breaks the rule that `rule` names."""
-
-    def __init__(self, rule: str, message: str):
-        super().__init__(f"{rule}: {message}")
-        self.rule, self.message = rule, message
-
-
-def require(condition, rule: str, message: str) -> None:
-    if not condition:
-        raise Refusal(rule, message)
+from tests.support.loopback import Loopback
+from tests.support.refusals import Refusal, refusal_of
 
 
 def digest(value) -> str:
@@ -63,7 +52,7 @@ def is_due(number: int, period: int) -> bool:
     return period > 0 and number % period == 0
 
 
-class Mock:
+class Mock(Loopback):
     """A provider's endpoint, which listens inside a `with` block. It does not stream.
 
     `requests` holds the body of every request, refused or not. `replies` counts the accepted ones, and
@@ -73,6 +62,7 @@ class Mock:
     path: str
 
     def __init__(self, script: Script | None = None):
+        super().__init__()
         self.script = script or Script()
         self.requests: list[dict] = []
         self.refusals: list[Refusal] = []
@@ -98,57 +88,17 @@ class Mock:
         """The status and the body of the answer to a request."""
         with self._lock:
             self.requests.append(body)
-            try:
-                self._check(body)
-            except Refusal as refusal:
+            if refusal := refusal_of(self.check, body):
                 self.refusals.append(refusal)
                 return 400, self.error(refusal.message)
             self.replies += 1
             return 200, self.reply(body, self.replies)
 
-    def _check(self, body: dict) -> None:
-        require(not body.get("stream"), "stream", "This mock does not stream.")
-        try:
-            json.dumps(body, ensure_ascii=False).encode()
-            self.check(body)
-        except UnicodeEncodeError as error:
-            raise Refusal("surrogate", "The request body holds half of a surrogate pair.") from error
-        except (AttributeError, KeyError, TypeError) as error:
-            raise Refusal("shape", f"A field is missing or has the wrong type: {error!r}") from error
+    def respond(self, request):
+        known = request.path.partition("?")[0] == self.path
+        return self.handle(request.body) if known else (404, self.error("Not found."))
 
     @property
     def url(self) -> str:
         """The base URL that the provider's own client takes."""
         return f"{self.origin}/v1"
-
-    @property
-    def origin(self) -> str:
-        return f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        mock = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-                known = self.path.partition("?")[0] == mock.path
-                status, answer = mock.handle(body) if known else (404, mock.error("Not found."))
-                data = json.dumps(answer).encode()
-                self.send_response(status)
-                self.send_header("content-type", "application/json")
-                self.send_header("content-length", str(len(data)))
-                self.end_headers()
-                self.wfile.write(data)
-
-            def log_message(self, *arguments):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._thread = threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True)
-        self._thread.start()
-        return self
-
-    def __exit__(self, *exception):
-        self._server.shutdown()
-        self._server.server_close()
-        self._thread.join()

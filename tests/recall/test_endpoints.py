@@ -100,7 +100,7 @@ def test_the_size_that_worked_is_remembered_for_a_while(url, monkeypatch):
         for start, refused_so_far in ((0, 1), (20, 1), (40, 2)):
             memory.ingest_many(facts(20, start))
             memory.index()
-            assert endpoint.refusals == refused_so_far
+            assert len(endpoint.refusals) == refused_so_far
             if start == 20:
                 monkeypatch.setattr(batching, "_REMEMBERED_SECONDS", 0)
     assert sizes(endpoint)[:6] == [20, 1, 10, 10, 10, 10]

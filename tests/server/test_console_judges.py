@@ -10,8 +10,10 @@ from memdesk_recall.embedders import DEFAULT_MODEL as EMBEDDER
 from memdesk_workers.judge.network import DEFAULT_MODEL as JUDGE
 from tests.support.browser import heading, sign_in
 from tests.support.checks import texts
-from tests.support.completions import MODEL, Completions, completion
+from tests.support.completions import completion
 from tests.support.console import confirm
+from tests.support.models import Endpoint
+from tests.support.services import MODEL
 
 pytestmark = pytest.mark.browser
 
@@ -49,12 +51,13 @@ def test_the_real_judge_s_proposal_is_accepted_and_its_merge_undone(page, token,
 def test_an_endpoint_s_proposals_are_answered_and_its_merge_undone(page, token, memory, url):
     relations = {tuple(SAME): "same", tuple(CHANGED): "replaces", tuple(UNSURE): "unsure"}
 
-    def answer(notes, _):
+    def answer(request):
+        notes = json.loads(request["messages"][-1]["content"])
         relation = relations.get((notes["first"], notes["second"]), "different")
         return completion(json.dumps({"relation": relation}))
 
     with (
-        Completions(answer) as endpoint,
+        Endpoint(answer=answer) as endpoint,
         Memory(url, settings=Settings(judge=f"openai:{MODEL}", openai_base_url=endpoint.url)) as judged,
     ):
         memory.ingest_many([*SAME, *CHANGED, *UNSURE])

@@ -40,7 +40,7 @@ def mirror(_own_environment, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setenv("HOME", str(tmp_path))
     with Mirror(tmp_path / "mirror") as mirror:
-        monkeypatch.setenv("MEMDESK_SERVER_CHANNEL", f"{mirror.url}/conda-forge")
+        monkeypatch.setenv("MEMDESK_SERVER_CHANNEL", f"{mirror.origin}/conda-forge")
         yield mirror
 
 
@@ -159,13 +159,15 @@ def test_a_users_proxy_or_mirror_is_used(mirror, tmp_path, monkeypatch, where):
     closed = f"http://127.0.0.1:{free_port()}"
     monkeypatch.setenv("MEMDESK_SERVER_CHANNEL", f"{closed}/conda-forge")
     if where == "HTTP_PROXY":
-        monkeypatch.setenv(where, mirror.url)
+        monkeypatch.setenv(where, mirror.origin)
     elif where == ".condarc":
         monkeypatch.delenv("MEMDESK_SERVER_CHANNEL")
-        (tmp_path / where).write_text(f"channel_alias: {closed}\nproxy_servers:\n  http: {mirror.url}\n")
+        (tmp_path / where).write_text(f"channel_alias: {closed}\nproxy_servers:\n  http: {mirror.origin}\n")
     else:
         (tmp_path / ".pixi").mkdir()
-        (tmp_path / where).write_text(f'[mirrors]\n"{closed}/conda-forge" = ["{mirror.url}/conda-forge"]\n')
+        (tmp_path / where).write_text(
+            f'[mirrors]\n"{closed}/conda-forge" = ["{mirror.origin}/conda-forge"]\n'
+        )
     install_server(Settings())
     assert len(mirror.downloads) == 1
 
@@ -194,7 +196,7 @@ def test_a_mirrors_certificate_is_checked_against_the_users_authority(tmp_path, 
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     with Mirror(tmp_path / "mirror", tls) as secure:
-        settings = Settings(server_channel=f"{secure.url}/conda-forge")
+        settings = Settings(server_channel=f"{secure.origin}/conda-forge")
         with pytest.raises(ConfigurationError, match="certificate"):
             install_server(settings)
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))

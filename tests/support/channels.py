@@ -5,9 +5,10 @@ import io
 import json
 import tarfile
 import threading
-from contextlib import suppress
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from urllib.parse import urlsplit
+
+from tests.support.loopback import Handler, Loopback
 
 PACKAGE = "valkey-server-9.0.0-0.tar.bz2"
 
@@ -37,35 +38,31 @@ def _digest(content, size):
     return {"sha256": hashlib.sha256(content).hexdigest(), size: len(content)}
 
 
-class Mirror(ThreadingHTTPServer):
-    """Serves `root`, also when asked as a proxy. A download of the package waits while `open` is clear."""
+class _Files(SimpleHTTPRequestHandler, Handler):
+    def __init__(self, request, address, server):
+        super().__init__(request, address, server, directory=server.owner.root)
 
-    def __init__(self, root, tls=None):
-        super().__init__(("127.0.0.1", 0), lambda *given: _Handler(*given, directory=root))
-        if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
-        self.downloads = []
-        self.open = threading.Event()
-        self.open.set()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def server_close(self):
-        self.open.set()
-        self.shutdown()
-        super().server_close()
-
-
-class _Handler(SimpleHTTPRequestHandler):
     def translate_path(self, path):
         return super().translate_path(urlsplit(path).path)
 
     def do_GET(self):
         if self.path.endswith(PACKAGE):
-            self.server.downloads.append(self.path)
-            self.server.open.wait()
-        with suppress(ConnectionError):
-            super().do_GET()
+            self.server.owner.downloads.append(self.path)
+            self.server.owner.open.wait()
+        super().do_GET()
 
-    def log_message(self, *_):
-        pass
+
+class Mirror(Loopback):
+    """Serves `root`, also when asked as a proxy. A download of the package waits while `open` is clear."""
+
+    handler = _Files
+
+    def __init__(self, root, tls=None):
+        super().__init__(tls=tls)
+        self.root, self.downloads = root, []
+        self.open = threading.Event()
+        self.open.set()
+
+    def __exit__(self, *error):
+        self.open.set()
+        super().__exit__(*error)

@@ -1,27 +1,66 @@
-"""A stand-in for OpenAI's chat completions, which refuses what the API's documentation forbids."""
+"""The rules and the replies of OpenAI's Chat Completions, which `Endpoint` and `ChatMock` share."""
 
 import json
 import re
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-MODEL = "small"
+from tests.support.refusals import refusal_of, require
+from tests.support.services import MODEL
 
-_FIELDS = {"model", "messages", "response_format", "temperature", "max_completion_tokens", "seed"}
-_ROLES = ("system", "developer", "user", "assistant", "tool")
+CHAT_PATH = "/v1/chat/completions"
+CHAT_ROLES = ("system", "developer", "user", "assistant", "tool")
+CHAT_PARTS = ("text", "image_url", "input_audio", "file", "refusal")
+
+_PLAIN_FIELDS = {"model", "messages", "response_format", "temperature", "max_completion_tokens", "seed"}
 _TYPES = {"string", "number", "boolean", "integer", "object", "array", "null"}
 _UNSUPPORTED = {"allOf", "oneOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas"}
 
 
-def breaches(request):
-    if unknown := request.keys() - _FIELDS:
+def check_parts(content, allowed: tuple[str, ...], path: str) -> None:
+    require(isinstance(content, str | list), "content", f"Invalid value for '{path}': expected a string.")
+    for part in content if isinstance(content, list) else []:
+        require(part["type"] in allowed, "part_type", f"Invalid value in '{path}': '{part['type']}'.")
+
+
+def check_messages(body: dict) -> None:
+    require(body["messages"], "empty_array", "Invalid 'messages': empty array.")
+    waiting = set()
+    unanswered = "An assistant message with 'tool_calls' must be followed by tool messages for each id"
+    for index, message in enumerate(body["messages"]):
+        path, role, calls = f"messages[{index}]", message["role"], message.get("tool_calls")
+        require(role in CHAT_ROLES, "role", f"Invalid value for '{path}.role': '{role}'.")
+        require(calls != [], "empty_array", f"Invalid '{path}.tool_calls': empty array.")
+        if message.get("content") is not None or not (role == "assistant" and calls):
+            check_parts(message.get("content"), CHAT_PARTS, f"{path}.content")
+        if role == "tool":
+            require(
+                message["tool_call_id"] in waiting,
+                "result_without_call",
+                f"{path}: a 'tool' message must respond to a preceding message with 'tool_calls'.",
+            )
+            waiting.remove(message["tool_call_id"])
+            continue
+        require(not waiting, "call_without_result", f"{unanswered}: {sorted(waiting)}")
+        for call in calls or []:
+            tool = call[call["type"]]
+            arguments = tool["arguments" if call["type"] == "function" else "input"]
+            require(tool["name"] and isinstance(arguments, str), "shape", f"Invalid '{path}.tool_calls'.")
+            require(call["id"] not in waiting, "duplicate_id", f"{path}: duplicate id {call['id']}.")
+            waiting.add(call["id"])
+    require(not waiting, "call_without_result", f"{unanswered}: {sorted(waiting)}")
+
+
+def plain_breaches(request):
+    """What is wrong with a request of memdesk's own, which has no tools and so is held to fewer fields."""
+    if unknown := request.keys() - _PLAIN_FIELDS:
         yield f"Unrecognized request argument supplied: {sorted(unknown)}"
-    if not (messages := request.get("messages")):
-        yield "messages must not be empty"
-    for message in messages or ():
-        if message.get("role") not in _ROLES or not isinstance(message.get("content"), str | list):
-            yield "a message needs a role and content"
+    if refusal := refusal_of(check_messages, request):
+        yield refusal.message
+    elif any(message.get("content") is None for message in request["messages"]):
+        yield "a message needs content"
+    yield from format_breaches(request)
+
+
+def format_breaches(request):
     form = request.get("response_format", {"type": "text"})
     if form.get("type") == "json_schema":
         given = form.get("json_schema", {})
@@ -31,7 +70,7 @@ def breaches(request):
             if given.get("schema", {}).get("type") != "object" or "anyOf" in given["schema"]:
                 yield "the root must be an object"
             yield from _strict_breaches(given.get("schema", {}))
-    elif form.get("type") == "json_object" and "json" not in str(messages).lower():
+    elif form.get("type") == "json_object" and "json" not in str(request.get("messages")).lower():
         yield "messages must contain the word json"
     elif form.get("type") not in ("text", "json_object"):
         yield "response_format has an unknown type"
@@ -61,74 +100,15 @@ def fact(text, sources=(), replaces=None, valid_from=None):
 def completion(content, finish_reason="stop"):
     """`content` is a text, None, or a list of facts."""
     text = json.dumps({"facts": content}) if isinstance(content, list) else content
-    choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": text}}
+    return completion_of({"role": "assistant", "content": text}, finish_reason)
+
+
+def completion_of(message, finish_reason):
     return {
         "id": "chatcmpl-1",
         "object": "chat.completion",
         "created": 0,
         "model": MODEL,
-        "choices": [choice],
+        "choices": [{"index": 0, "finish_reason": finish_reason, "message": message}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
     }
-
-
-class Completions(ThreadingHTTPServer):
-    """`answer` is given what the extractor shows the model, and the number of the call.
-
-    It returns facts, a whole body as a dict or as bytes, a status, "stall", "trickle" or "hang up".
-    """
-
-    def __init__(self, answer, takes_schema=True):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.answer, self.takes_schema = answer, takes_schema
-        self.requests, self.refusals, self.closing = [], [], threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.settings = {"extractor": f"openai:{MODEL}", "openai_base_url": self.url}
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def __exit__(self, *error):
-        self.closing.set()
-        self.shutdown()
-        super().__exit__(*error)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        with suppress(ConnectionError, json.JSONDecodeError):  # The caller may be killed at any time.
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            self._give(self._reply(request), request)
-
-    def _reply(self, request):
-        server = self.server
-        if self.path != "/v1/chat/completions" or request.get("model") != MODEL:
-            return 404
-        if not self.headers.get("Authorization", "").startswith("Bearer "):
-            return 401
-        wrong = list(breaches(request))
-        if not server.takes_schema and "response_format" in request:
-            wrong.append("response_format is not supported with this model")
-        if wrong:
-            server.refusals += wrong
-            return 400
-        server.requests.append(request)
-        return server.answer(json.loads(request["messages"][-1]["content"]), len(server.requests) - 1)
-
-    def _give(self, reply, request):
-        if reply == "stall":
-            self.server.closing.wait()
-        if reply in ("stall", "hang up"):
-            return
-        self.send_response(reply if isinstance(reply, int) else 200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        if reply == "trickle":
-            while not self.server.closing.wait(0.02):
-                self.wfile.write(b" ")
-            return
-        if isinstance(reply, int):  # Real errors may quote the request too.
-            reply = {"error": {"message": str(request), "type": "invalid_request_error"}}
-        body = completion(reply) if isinstance(reply, list) else reply
-        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass

@@ -1,11 +1,8 @@
 """Stand-ins for models: an embedder that knows a few topics, and an OpenAI-compatible endpoint."""
 
-import json
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-from tests.support.services import Service
+from tests.support.completions import CHAT_PATH, plain_breaches
+from tests.support.loopback import UNFINISHED, Loopback
+from tests.support.services import MODEL, Service
 
 TOPICS = (("dog", "puppy"), ("car", "vehicle"), ("tea", "drink"))
 
@@ -27,23 +24,53 @@ class Topics:
         return by_topic(texts, self.topics)
 
 
-class Endpoint(ThreadingHTTPServer):
-    """Gives each of `faults` first: a status, "hang" or "trickle". Then it refuses what `service` would,
-    and counts that in `refusals`. To any other request `answer` makes a reply, by default with `embed`.
+class Endpoint(Loopback):
+    """Serves the embeddings and the chat completions that memdesk itself asks for.
+
+    It gives each of `faults` first: a status, or one of `UNFINISHED`. A status of 200 is no fault. Then it
+    refuses what `service` would, and a chat that breaks the API's rules, and lists why in `refusals`.
+    To any other request `answer` makes a reply, by default with `embed`. The reply may be a fault too.
     """
 
-    def __init__(self, *faults, answer=None, service=None, embed=by_topic):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.faults, self.requests, self.answer = list(faults), [], answer or self._embeddings
-        self.service, self.embed, self.refusals = service or Service(), embed, 0
-        self.closing = threading.Event()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+    reply_headers = (("Retry-After", "0.01"),)
 
-    def __exit__(self, *error):
-        self.closing.set()
-        self.shutdown()
-        super().__exit__(*error)
+    def __init__(self, *faults, answer=None, service=None, embed=by_topic, takes_schema=True):
+        super().__init__()
+        self.faults, self.answer = list(faults), answer or self._embeddings
+        self.service, self.embed, self.takes_schema = service or Service(), embed, takes_schema
+        self.requests, self.refusals = [], []
+
+    @property
+    def url(self):
+        return f"{self.origin}/v1"
+
+    def respond(self, request):
+        body, authorization = request.body, request.headers.get("Authorization", "")
+        if request.path not in (CHAT_PATH, "/v1/embeddings"):
+            return _failure(404, body)
+        if not authorization.startswith("Bearer "):
+            return _failure(401, body)
+        self.requests.append(body | {"authorization": authorization})
+        if self.faults and (fault := self.faults.pop(0)) != 200:
+            return _failure(fault, body)
+        key = authorization.removeprefix("Bearer ")
+        if refusal := self.service.refusal(body.get("input"), body["model"], key):
+            self.refusals.append(str(refusal))
+            return refusal
+        if request.path == CHAT_PATH and (status := self._refuse_chat(body)):
+            return _failure(status, body)
+        reply = self.answer(body)
+        return _failure(reply, body) if isinstance(reply, int) or reply in UNFINISHED else (200, reply)
+
+    def _refuse_chat(self, body):
+        if body["model"] != MODEL:
+            self.refusals.append("the model does not exist")
+            return 404
+        wrong = list(plain_breaches(body))
+        if not self.takes_schema and "response_format" in body:
+            wrong.append("response_format is not supported with this model")
+        self.refusals += wrong
+        return 400 if wrong else None
 
     def _embeddings(self, request):
         data = [{"index": at, "embedding": vector} for at, vector in enumerate(self.embed(request["input"]))]
@@ -52,31 +79,8 @@ class Endpoint(ThreadingHTTPServer):
         return {"data": data[::-1]}  # The API promises an index, not an order.
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request | {"authorization": self.headers["Authorization"]})
-        status, reply = self._reply(request)
-        if status == "hang":
-            self.server.closing.wait()
-            return
-        self.send_response(200 if status == "trickle" else status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Retry-After", "0.01")
-        with suppress(ConnectionError):
-            self.end_headers()
-            while status == "trickle" and not self.server.closing.wait(0.02):
-                self.wfile.write(b" ")
-            self.wfile.write(json.dumps(reply).encode())
-
-    def _reply(self, request):
-        server, key = self.server, self.headers["Authorization"].removeprefix("Bearer ")
-        if server.faults and (status := server.faults.pop(0)) != 200:
-            return status, {"error": {"message": str(request)}}  # Real errors may quote the request too.
-        if refusal := server.service.refusal(request.get("input"), request["model"], key):
-            server.refusals += 1
-            return refusal
-        return 200, server.answer(request)
-
-    def log_message(self, *_):
-        pass
+def _failure(fault, body):
+    if fault in UNFINISHED:
+        return fault
+    # Real errors may quote the request too.
+    return fault, {"error": {"message": str(body), "type": "invalid_request_error"}}

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from itertools import count
 
 import openai
 import pytest
@@ -10,9 +11,11 @@ import pytest
 from memdesk_text.secrets import holds_secret
 from tests.gate.outages import patient
 from tests.support.checks import assert_sound
-from tests.support.completions import MODEL, Completions, completion, fact
+from tests.support.completions import completion, fact
 from tests.support.conversations import chat, extract, facts, user
+from tests.support.models import Endpoint
 from tests.support.servers import free_port
+from tests.support.services import MODEL
 from tests.support.waiting import eventually
 
 PLANT = "User owns a geranium."
@@ -28,6 +31,23 @@ JUNK = [
     {"choices": []},
     b"<html>geranium</html>",
 ]
+
+
+class Extractor(Endpoint):
+    """`answer` is given what the model is shown, and the number of the call. It may return facts."""
+
+    def __init__(self, answer, takes_schema=True):
+        calls = count()
+
+        def reply(request):
+            given = answer(json.loads(request["messages"][-1]["content"]), next(calls))
+            return completion(given) if isinstance(given, list) else given
+
+        super().__init__(answer=reply, takes_schema=takes_schema)
+
+    @property
+    def settings(self):
+        return {"extractor": f"openai:{MODEL}", "openai_base_url": self.url}
 
 
 def strict(schema, name="facts"):
@@ -61,7 +81,7 @@ def closed(**properties):
 )
 def test_the_mock_refuses_what_breaks_the_rules(breach, cause):
     request = {"model": MODEL, "messages": [user("{}")]}
-    with Completions(lambda *_: []) as mock, openai.OpenAI(base_url=mock.url, api_key="none") as client:
+    with Extractor(lambda *_: []) as mock, openai.OpenAI(base_url=mock.url, api_key="none") as client:
         assert client.chat.completions.create(**request, **strict(closed())).choices
         with pytest.raises(openai.BadRequestError):
             client.chat.completions.create(**request | breach)
@@ -75,7 +95,7 @@ def test_the_model_is_shown_short_ids_local_times_and_earlier_turns(memory):
     added = memory.add(
         [*history, user("I moved to Lisbon.", name="Kim")], session="s", at="2024-03-09T23:30Z"
     )
-    with Completions(lambda *_: [fact("Kim lives in Lisbon.", ["m1"], "f1", "2024-03-01")]) as mock:
+    with Extractor(lambda *_: [fact("Kim lives in Lisbon.", ["m1"], "f1", "2024-03-01")]) as mock:
         extract(memory, None, **mock.settings, timezone="Asia/Shanghai", extractor_instructions="No pets.")
     [request] = mock.requests
     told, shown = (message["content"] for message in request["messages"])
@@ -100,16 +120,16 @@ def test_an_endpoint_that_refuses_the_schema_is_asked_without_it_from_then_on(me
     for session in "ab":
         memory.add("I own a geranium.", session=session)
     reply = completion(form.format(json.dumps({"facts": [{"text": text}]})))
-    with Completions(lambda *_: reply, takes_schema=False) as mock:
+    with Extractor(lambda *_: reply, takes_schema=False) as mock:
         assert extract(memory, None, **mock.settings).messages == 2
     assert (len(mock.refusals), facts(memory)) == (1, [text])
 
 
-@pytest.mark.parametrize("reply", [*JUNK, 400, 500, "stall", "trickle"], ids=lambda reply: str(reply)[:9])
+@pytest.mark.parametrize("reply", [*JUNK, 400, 500, "hang", "trickle"], ids=lambda reply: str(reply)[:9])
 def test_a_failure_that_a_message_may_cause_ends_in_a_dead_letter_and_shows_no_text(memory, caplog, reply):
     caplog.set_level(logging.DEBUG)
     ids = memory.add("I own a geranium.").message_ids
-    with Completions(lambda *_: reply) as mock:
+    with Extractor(lambda *_: reply) as mock:
         reports = [extract(memory, None, **mock.settings, **QUICK, max_attempts=2) for _ in range(3)]
     assert ([each.failed for each in reports], memory.dead_letters(), facts(memory)) == ([1, 1, 0], ids, [])
     assert reports[0].note in caplog.text
@@ -120,7 +140,7 @@ def test_a_failure_that_a_message_may_cause_ends_in_a_dead_letter_and_shows_no_t
 def test_an_endpoint_that_is_away_makes_no_dead_letters(memory, reply):
     memory.add("I own a geranium.")
     away = {"openai_base_url": f"http://127.0.0.1:{free_port()}/v1"} if reply == "unreachable" else {}
-    with Completions(lambda *_: reply) as mock:
+    with Extractor(lambda *_: reply) as mock:
         reports = [extract(memory, None, **mock.settings | away, max_attempts=2) for _ in range(3)]
     assert ([(each.failed, each.waiting) for each in reports], memory.dead_letters()) == ([(1, 1)] * 3, [])
 
@@ -141,7 +161,7 @@ def test_an_endpoint_that_is_away_makes_no_dead_letters(memory, reply):
 )
 def test_a_fact_that_holds_a_credential_is_dropped(memory, text, secret):
     memory.add("Remember this.")
-    with Completions(lambda *_: [fact(text), fact(PLANT)]) as mock:
+    with Extractor(lambda *_: [fact(text), fact(PLANT)]) as mock:
         extract(memory, None, **mock.settings)
     assert (holds_secret(text), facts(memory)) == (secret, [PLANT] if secret else [text, PLANT])
 
@@ -171,14 +191,14 @@ def assert_each_gave_one_fact(memory, plants):
 
 
 def test_workers_lose_and_double_nothing_through_an_unreliable_endpoint(launch, server):
-    faults = ["stall", 500, *JUNK[:3], 429, "hang up", JUNK[-1], "trickle"]
+    faults = ["hang", 500, *JUNK[:3], 429, "hang up", JUNK[-1], "trickle"]
 
     def answer(shown, call):
         if call % 3 == 2 or not faults:
             return reworded(shown, call)
         return faults.pop(0) if call else [*reworded(shown, call), fact("")]
 
-    with Completions(answer, takes_schema=False) as mock, patient(server.url) as memory:
+    with Extractor(answer, takes_schema=False) as mock, patient(server.url) as memory:
         settings = mock.settings | QUICK | {"url": server.url, "sweep_seconds": 0.1, "max_attempts": 20}
         workers = [launch("worker", **settings) for _ in range(2)]
         launch("beat", **settings)
@@ -193,7 +213,7 @@ def test_workers_lose_and_double_nothing_through_an_unreliable_endpoint(launch, 
 
 def test_a_worker_killed_in_mid_call_loses_and_doubles_nothing(launch, server):
     with (
-        Completions(lambda shown, call: reworded(shown, call) if call else "stall") as mock,
+        Extractor(lambda shown, call: reworded(shown, call) if call else "hang") as mock,
         patient(server.url) as memory,
     ):
         settings = mock.settings | {"url": server.url, "sweep_seconds": 0.2, "lease_seconds": 1}

@@ -6,6 +6,7 @@ import pytest
 
 from memdesk import AsyncMemory, InvalidInputError, Judgement, Memory, Settings
 from tests.support.checks import assert_sound
+from tests.support.completions import completion
 from tests.support.models import Endpoint
 
 BOUGHT, PURCHASED = "User bought a used car.", "User purchased a second-hand car."
@@ -171,10 +172,6 @@ def test_the_async_api_takes_a_judge_and_a_bad_one_is_refused(url):
         AsyncMemory(url, judge="a name")
 
 
-def chat(content, finish_reason="stop"):
-    return {"choices": [{"finish_reason": finish_reason, "message": {"content": content}}]}
-
-
 def remote(judged, endpoint, **settings):
     settings = Settings(judge="openai:small", openai_base_url=endpoint.url, **settings)
     memory = Memory(judged().settings.url, settings=settings)
@@ -184,7 +181,7 @@ def remote(judged, endpoint, **settings):
 
 def test_a_remote_judge_gets_texts_as_data_and_is_retried(judged):
     with (
-        Endpoint(429, 503, answer=lambda _: chat('```json\n{"relation": "same"}\n```')) as endpoint,
+        Endpoint(429, 503, answer=lambda _: completion('```json\n{"relation": "same"}\n```')) as endpoint,
         remote(judged, endpoint) as memory,
     ):
         report = memory.tidy()
@@ -200,9 +197,9 @@ def test_a_remote_judge_gets_texts_as_data_and_is_retried(judged):
         ([500], None),
         (["hang"], None),
         ([400, 400], None),
-        ([], chat('The note says {"relation": "same"}')),
-        ([], chat('{"relation": "same"}', "length")),
-        ([], chat('{"relation": ["same"]}')),
+        ([], completion('The note says {"relation": "same"}')),
+        ([], completion('{"relation": "same"}', "length")),
+        ([], completion('{"relation": ["same"]}')),
         ([], {"choices": []}),
     ],
 )
@@ -214,13 +211,13 @@ def test_a_remote_fault_merges_nothing_and_the_next_tidy_asks_again(judged, capl
         report = memory.tidy()
         assert (report.merges, report.model, "failed" in report.note) == ([], None, True)
         assert "used car" not in caplog.text + report.note
-        endpoint.answer = lambda _: chat('{"relation": "same"}')
+        endpoint.answer = lambda _: completion('{"relation": "same"}')
         assert len(memory.tidy().merges) == 1
 
 
 def test_a_pair_that_the_endpoint_refuses_stays_apart_and_holds_nothing_up(judged):
     with (
-        Endpoint(400, answer=lambda _: chat('{"relation": "different"}')) as endpoint,
+        Endpoint(400, answer=lambda _: completion('{"relation": "different"}')) as endpoint,
         remote(judged, endpoint) as memory,
     ):
         report = memory.tidy()

@@ -14,6 +14,7 @@ from memdesk_workers.leases import in_turn
 from memdesk_workers.wake import take_wake_up, wake
 from tests.gate.outages import patient
 from tests.support.checks import dump, end_ttl
+from tests.support.completions import completion
 from tests.support.models import Endpoint
 from tests.support.waiting import eventually
 from tests.workers.test_processes import finished
@@ -47,12 +48,12 @@ def held_judge():
 
     def answer(_request):
         endpoint.go.wait()
-        return {"choices": [{"finish_reason": "stop", "message": {"content": '{"relation": "different"}'}}]}
+        return completion('{"relation": "different"}')
 
     with Endpoint(answer=answer) as endpoint:
         endpoint.go = Event()
         endpoint.settings = {
-            "judge": "openai:m",
+            "judge": "openai:small",
             "openai_base_url": endpoint.url,
             "openai_timeout_seconds": 600,
         }
