@@ -108,9 +108,14 @@ def test_any_draft_fits_a_crowded_desk_even_from_a_process_with_another_counter(
 @pytest.mark.parametrize("text", ["x" * 50_000, "[" * 50_000, '["\\ud83d half"]' + " " * 50_000, "🎻" * 9000])
 def test_an_odd_item_still_gives_a_draft(memory, text):
     desk = memory.desk("s", 1000)
-    desk.put(text, label="odd")
+    ref = desk.put(text, label="odd").ref
     draft = desk.compress()
+    assert draft.summary.strip()
+    assert draft.directory.startswith(ref)
+    assert desk.draft() == draft
     desk.roll_epoch(draft.summary, draft.directory)
+    assert desk.big_desk().summary == draft.summary
+    assert desk.render().tokens <= 1000
 
 
 @pytest.mark.parametrize("edit", ["", " And a word of my own."])

@@ -52,6 +52,9 @@ def test_thinking_is_valid_whatever_changes_and_whenever(memory, resumed):
             elif rng.random() < 0.2:
                 rng.choice(changes)(n + 100)
             (memory.desk("s") if resumed else desk).append(reply, next_message(reply))
+    assert (mock.replies, mock.refusals) == (60, [])
+    if not resumed:  # Another handle does not know which prompt produced a reply's thinking.
+        assert any(map(thoughts, mock.requests))
 
 
 def test_thinking_is_dropped_once_and_the_archive_keeps_it(memory):

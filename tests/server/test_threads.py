@@ -60,10 +60,17 @@ def client_of(memory):
 
 
 async def test_async_writes_return_while_reads_hang(url):
-    async with AsyncMemory(url) as memory, hanging(Backend, "open", lambda: memory.search("bees"), 1):
-        await memory.ingest("Mara keeps bees.")
-        await memory.ingest_many(["Omar rows."])
-        await memory.try_ingest_many(["Kim sings."])
+    async with (
+        AsyncMemory(url) as memory,
+        hanging(Backend, "open", lambda: memory.search("bees"), 1) as (reads, _),
+    ):
+        receipts = [
+            await memory.ingest("Mara keeps bees."),
+            *await memory.ingest_many(["Omar rows."]),
+            *await memory.try_ingest_many(["Kim sings."]),
+        ]
+        assert len({receipt.id for receipt in receipts}) == 3
+        assert not any(read.done() for read in reads)
 
 
 async def test_a_single_write_returns_while_batches_hang(url, memory):
