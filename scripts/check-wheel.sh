@@ -37,7 +37,7 @@ run_example() {
 }
 
 # As constraints, the lock installs nothing that memdesk does not ask for itself.
-venv/bin/pip install -qq --constraint "$checkout/requirements.lock" "git+file://$work/memdesk.git"
+venv/bin/pip install -qq --no-compile --constraint "$checkout/requirements.lock" "git+file://$work/memdesk.git"
 run_example repository
 venv/bin/pip install -qq --force-reinstall --no-deps memdesk-*.whl
 venv/bin/pip check >/dev/null

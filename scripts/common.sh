@@ -4,6 +4,15 @@ has() { command -v "$1" >/dev/null 2>&1; }
 
 say() { echo "$@" >&2; }
 
+# install_exactly VENV ARGUMENT...: install packages without their dependencies, which a lock already lists.
+# uv is ten times as fast as pip, but it does not read pip's configuration, which may name the only index.
+install_exactly() {
+    target=$1/bin/python
+    shift
+    .venv/bin/uv pip install --quiet --python "$target" --no-deps "$@" ||
+        "$target" -m pip install -qq --disable-pip-version-check --no-deps "$@"
+}
+
 # conda_install PREFIX PACKAGE...
 conda_install() {
     prefix=$PWD/$1

@@ -9,14 +9,12 @@ venv=${1:-.venv} lock=${2:-requirements-semantic.lock} torch=torch==2.13.0
 wanted=$({ echo "$torch" && cat "$lock"; } | cksum)
 [ "$(cat "$venv/.semantic" 2>/dev/null)" = "$wanted" ] && exit
 
-pip_install() { "$venv/bin/python" -m pip install -qq --disable-pip-version-check "$@"; }
-
 say "Installing a CPU build of torch and sentence-transformers (about 300 MB to download)"
 # First wherever pip is set up to look, then PyTorch's own CPU index.
-pip_install --constraint "$lock" "$torch+cpu" 2>/dev/null ||
+"$venv/bin/python" -m pip install -qq --no-compile --constraint "$lock" "$torch+cpu" 2>/dev/null ||
     .venv/bin/uv pip install --quiet --python "$venv/bin/python" --torch-backend cpu "$torch" || {
     say "No CPU build of torch could be installed."
     exit 1
 }
-pip_install --no-deps --requirement "$lock"
+install_exactly "$venv" --requirement "$lock"
 echo "$wanted" >"$venv/.semantic"

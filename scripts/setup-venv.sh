@@ -40,7 +40,6 @@ if ! .venv/bin/pip --version >/dev/null 2>&1 || ! grep -qF "$(pwd -P)/.venv" .ve
 fi
 
 say "Installing the locked dependencies"
-pip_install() { .venv/bin/python -m pip install -qq --disable-pip-version-check --no-deps "$@"; }
-pip_install --requirement requirements.lock
-pip_install --editable .
+.venv/bin/python -m pip install -qq --disable-pip-version-check "$(grep '^uv==' requirements.lock)"
+install_exactly .venv --requirement requirements.lock --editable .
 echo "$wanted" >.venv/.installed

@@ -17,4 +17,4 @@ printf '%s\n' httpx hypothesis psutil pytest pytest-celery pytest-timeout pytest
     compile - pyproject.toml "$venv/bounds.txt" --output-file "$venv/lowest.txt"
 uv pip install --quiet --python "$venv/bin/python" --requirement "$venv/lowest.txt" --editable .
 
-PYTHONDONTWRITEBYTECODE='' "$venv/bin/python" -m pytest "$@"
+"$venv/bin/python" -m pytest "$@"
