@@ -2,24 +2,37 @@
 BIN := .venv/bin
 # Last, so that a server of your own comes first.
 export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
+# Packages are installed without bytecode, so each of the tests' many processes would compile them again.
+unexport PYTHONDONTWRITEBYTECODE
+# A file's tests stay in one process, so that its fixtures are made once. tests/conftest.py orders the files.
+PARALLEL := -q -n auto --dist loadfile --no-loadscope-reorder
 
-.PHONY: train chaos check demo docs test test-lowest test-redis7 bench lint lock setup venv server browser semantic biome deploy-tools
+.PHONY: train chaos check check-wheel demo docs test test-lowest test-redis7 bench lint lock
+.PHONY: setup venv server browser semantic biome deploy-tools
 
 demo: setup
 	@sh scripts/setup-semantic.sh || echo "The demo goes on without models." >&2
 	@$(BIN)/memdesk demo
 
-# A file's tests stay in one process, so that its fixtures are made once.
 check: lint setup
-	$(BIN)/pytest -q -n auto --dist loadfile -m "not (slow or model or browser or cluster or deploy)" $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m "not (slow or model or browser or cluster or deploy)" $(ARGS)
 
 test: setup browser semantic deploy-tools
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
-# The same on the oldest server that memdesk supports.
+# Between them these run every Lua script. What is left out mostly tests Python. ARGS=tests runs all.
+REDIS7_TESTS := -m "not model" $(addprefix tests/,store gate desk recall formats topology \
+		workers/test_embedding.py workers/test_extraction.py workers/test_poison.py workers/test_queue.py \
+		workers/test_extraction_endpoint.py::test_workers_lose_and_double_nothing_through_an_unreliable_endpoint \
+		operations/test_doctor.py operations/test_purge.py integrations/test_langgraph_store.py \
+		integrations/test_remembering.py::test_a_user_who_repeats_is_heard_each_time) \
+	$(addprefix --ignore=tests/,store/test_fetch.py store/test_state_machine.py gate/test_rules.py \
+		desk/test_compress.py desk/test_task.py recall/test_endpoints.py)
+
+# Tests on the oldest server that memdesk supports.
 test-redis7: venv
 	@sh scripts/setup-redis7.sh
-	MEMDESK_SERVER_BINARY=$(CURDIR)/.tools/redis7/bin/redis-server $(MAKE) test
+	MEMDESK_SERVER_BINARY=$(CURDIR)/.tools/redis7/bin/redis-server $(MAKE) test ARGS='$(or $(ARGS),$(REDIS7_TESTS))'
 
 # These reach every dependency, and take about a minute. ARGS="tests/desk" runs others.
 LOWEST_TESTS := -m "not (model or browser or deploy)" tests/formats tests/importing tests/text tests/topology \
@@ -33,7 +46,11 @@ LOWEST_TESTS := -m "not (model or browser or deploy)" tests/formats tests/import
 
 # The core tests with each dependency at its lower bound, in an environment of its own.
 test-lowest: setup
-	sh scripts/test-lowest.sh -q -n auto --dist loadfile $(or $(ARGS),$(LOWEST_TESTS))
+	sh scripts/test-lowest.sh $(PARALLEL) $(or $(ARGS),$(LOWEST_TESTS))
+
+# The README's example and the demo, from the wheel and from the git URL.
+check-wheel: venv
+	sh scripts/check-wheel.sh
 
 # FACTS=file gives the memories to write, one a line. Without it they are generated.
 bench: setup semantic

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -12,6 +13,11 @@ hypothesis_settings.load_profile("seeded")
 
 # A test is slow if it is under one of these folders and uses the fixture: real workers, or the chaos run.
 _SLOW_FIXTURES = [("tests/", "launch"), ("tests/chaos/", "report")]
+_LONG_MARKERS = {"browser", "cluster", "deploy", "model", "slow"}
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # The other workers have the other cores, and torch's threads would spin while they wait for one.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` looks at the markers.
@@ -19,6 +25,15 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if any(item.nodeid.startswith(under) and name in item.fixturenames for under, name in _SLOW_FIXTURES):
             item.add_marker(pytest.mark.slow)
+    # The long files go first, so that a parallel run does not end with one worker on one of them.
+    long_files = {item.path for item in items if _LONG_MARKERS & {mark.name for mark in item.iter_markers()}}
+    items.sort(key=lambda item: item.path not in long_files)
+
+
+def pytest_collection_finish():
+    """The imported libraries hold millions of objects, which the garbage collector need not go through."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -2,6 +2,7 @@ import re
 
 import httpx
 import pytest
+from fastapi import FastAPI
 
 from memdesk.server import create_app
 from memdesk.tokens import Tokens, owner_token
@@ -10,8 +11,17 @@ from memdesk_store.keys import scope_keys
 from tests.support.serving import served
 
 
+@pytest.fixture(scope="session")
+def openapi_document():
+    return {}
+
+
 @pytest.fixture
-def app(memory):
+def app(memory, openapi_document, monkeypatch):
+    """The OpenAPI document is most of an app's cost and the same for all, so only the first app makes it."""
+    if not openapi_document:
+        openapi_document.update(create_app(memory).openapi())
+    monkeypatch.setattr(FastAPI, "openapi", lambda _: openapi_document)
     return create_app(memory)
 
 
