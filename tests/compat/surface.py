@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 
-from memdesk.cli.app import app as cli
-
 from memdesk import Memory
+from memdesk.cli.app import app as cli
 from memdesk.mcp import create_server
 from memdesk.server import create_app
 from tests.compat import cli_facts, json_facts, python_facts
