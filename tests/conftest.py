@@ -2,6 +2,7 @@ import gc
 import os
 
 import pytest
+import trustme
 from hypothesis import settings as hypothesis_settings
 
 from memdesk import Memory, Settings
@@ -52,6 +53,20 @@ def _own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("MEMDESK_FETCH_SERVER", "false")
     monkeypatch.setenv("MEMDESK_EMBEDDER", "none")
     monkeypatch.setenv("MEMDESK_JUDGE", "none")
+
+
+@pytest.fixture(scope="session")
+def unused_authority(tmp_path_factory):
+    file = tmp_path_factory.mktemp("authority") / "ca.pem"
+    trustme.CA().cert_pem.write_to_path(file)
+    return file
+
+
+@pytest.fixture(autouse=True)
+def _no_public_authorities(request, monkeypatch, unused_authority):
+    """Each HTTP client would spend 50 ms on loading them, and only a test that downloads needs them."""
+    if not request.node.get_closest_marker("model"):
+        monkeypatch.setenv("SSL_CERT_FILE", str(unused_authority))
 
 
 @pytest.fixture(scope="session")

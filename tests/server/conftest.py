@@ -3,6 +3,7 @@ import re
 import httpx
 import pytest
 from fastapi import FastAPI
+from starlette.routing import Mount, Route
 
 from memdesk.server import create_app
 from memdesk.tokens import Tokens, owner_token
@@ -12,17 +13,24 @@ from tests.support.serving import served
 
 
 @pytest.fixture(scope="session")
-def openapi_document():
+def prepared():
     return {}
 
 
 @pytest.fixture
-def app(memory, openapi_document, monkeypatch):
-    """The OpenAPI document is most of an app's cost and the same for all, so only the first app makes it."""
-    if not openapi_document:
-        openapi_document.update(create_app(memory).openapi())
-    monkeypatch.setattr(FastAPI, "openapi", lambda _: openapi_document)
-    return create_app(memory)
+def app(memory, prepared, monkeypatch):
+    """A new app with the first one's routers and OpenAPI document.
+
+    FastAPI takes over a second to prepare those, and they hold nothing of a memory's.
+    """
+    if not prepared:
+        first = create_app(memory)
+        prepared.update(routes=first.routes, document=first.openapi())
+    monkeypatch.setattr(FastAPI, "openapi", lambda _: prepared["document"])
+    app = create_app(memory)
+    pairs = zip(app.routes, prepared["routes"], strict=True)
+    app.routes[:] = [own if isinstance(own, Route | Mount) else router for own, router in pairs]
+    return app
 
 
 @pytest.fixture
