@@ -5,7 +5,9 @@ export PATH := $(PATH):$(CURDIR)/.tools/valkey/bin
 # Packages are installed without bytecode, so each of the tests' many processes would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 # A file's tests stay in one process, so that its fixtures are made once. tests/conftest.py orders the files.
-PARALLEL := -q -n auto --dist loadfile --no-loadscope-reorder
+PYTEST := -q --dist loadfile --no-loadscope-reorder
+# The number of processes for the tests that are repeated on old versions. With 0 they run in pytest's own.
+REPEAT_WORKERS := auto
 
 .PHONY: train chaos check check-wheel demo docs test test-lowest test-redis7 bench lint lock
 .PHONY: setup venv server browser semantic biome deploy-tools
@@ -15,10 +17,10 @@ demo: setup
 	@$(BIN)/memdesk demo
 
 check: lint setup
-	$(BIN)/pytest $(PARALLEL) -m "not (slow or model or browser or cluster or deploy)" $(ARGS)
+	$(BIN)/pytest $(PYTEST) -n auto -m "not (slow or model or browser or cluster or deploy)" $(ARGS)
 
 test: setup browser semantic deploy-tools
-	$(BIN)/pytest $(PARALLEL) $(ARGS)
+	$(BIN)/pytest $(PYTEST) -n auto $(ARGS)
 
 # Between them these run every Lua script. What is left out mostly tests Python. ARGS=tests runs all.
 REDIS7_TESTS := -m "not model" $(addprefix tests/,store gate desk recall formats topology \
@@ -30,9 +32,10 @@ REDIS7_TESTS := -m "not model" $(addprefix tests/,store gate desk recall formats
 		desk/test_compress.py desk/test_task.py recall/test_endpoints.py)
 
 # Tests on the oldest server that memdesk supports.
-test-redis7: venv
+test-redis7: setup browser semantic deploy-tools
 	@sh scripts/setup-redis7.sh
-	MEMDESK_SERVER_BINARY=$(CURDIR)/.tools/redis7/bin/redis-server $(MAKE) test ARGS='$(or $(ARGS),$(REDIS7_TESTS))'
+	MEMDESK_SERVER_BINARY=$(CURDIR)/.tools/redis7/bin/redis-server \
+		$(BIN)/pytest $(PYTEST) -n $(REPEAT_WORKERS) $(or $(ARGS),$(REDIS7_TESTS))
 
 # These reach every dependency, and take about a minute. ARGS="tests/desk" runs others.
 LOWEST_TESTS := -m "not (model or browser or deploy)" tests/formats tests/importing tests/text tests/topology \
@@ -46,7 +49,7 @@ LOWEST_TESTS := -m "not (model or browser or deploy)" tests/formats tests/import
 
 # The core tests with each dependency at its lower bound, in an environment of its own.
 test-lowest: setup
-	sh scripts/test-lowest.sh $(PARALLEL) $(or $(ARGS),$(LOWEST_TESTS))
+	sh scripts/test-lowest.sh $(PYTEST) -n $(REPEAT_WORKERS) $(or $(ARGS),$(LOWEST_TESTS))
 
 # The README's example and the demo, from the wheel and from the git URL.
 check-wheel: venv
