@@ -177,35 +177,36 @@ def test_damage_is_an_error_of_the_deep_check_alone(memory, client):
     assert troubles(deep=True) == {"invariants": "error"}
 
 
-def model_troubles(**settings):
-    """Only the models' findings, since the heartbeats can grow old while a model downloads or loads."""
-    return {check: level for check, level in troubles(**settings).items() if check in ("embedder", "judge")}
+@pytest.fixture
+def lasting_heartbeats(memory, monkeypatch):
+    """A model can take longer to download or load than a heartbeat counts as recent."""
+    monkeypatch.setattr("memdesk._api.doctor.work._SILENT_SECONDS", 3600)
 
 
 @pytest.mark.model
 @pytest.mark.parametrize("check", ["embedder", "judge"])
-def test_a_model_is_looked_for_on_disk(memory, tmp_path, monkeypatch, check):
+def test_a_model_is_looked_for_on_disk(lasting_heartbeats, tmp_path, monkeypatch, check):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    assert model_troubles(**{check: "acme/tiny"}) == {check: "warning"}
+    assert troubles(**{check: "acme/tiny"}) == {check: "warning"}
 
     snapshot = tmp_path / "models--acme--tiny" / "snapshots" / "abc"
     snapshot.mkdir(parents=True)
     (snapshot.parents[1] / "refs").mkdir()
     (snapshot.parents[1] / "refs" / "main").write_text("abc")
     (snapshot / "config.json").write_text("{}")
-    assert model_troubles(**{check: "acme/tiny"}) == {check: "warning"}
-    assert model_troubles(**{check: str(snapshot)}) == {check: "error"}
+    assert troubles(**{check: "acme/tiny"}) == {check: "warning"}
+    assert troubles(**{check: str(snapshot)}) == {check: "error"}
 
     (snapshot / "model.safetensors").touch()
-    assert model_troubles(**{check: str(snapshot)}) == {check: "error"}  # It is there, but does not load.
+    assert troubles(**{check: str(snapshot)}) == {check: "error"}  # It is there, but does not load.
 
 
 @pytest.mark.model
-def test_local_models_are_run_on_the_device_that_is_set(memory):
+def test_local_models_are_run_on_the_device_that_is_set(lasting_heartbeats):
     models = {"embedder": embedders.DEFAULT_MODEL, "judge": network.DEFAULT_MODEL}
     assert with_working_models(Settings(**models)) == Settings(**models)
-    assert model_troubles(**models, device="cpu") == {}
-    found = [each for each in examine(Settings(**models, device="cuda:99")) if each.check in models]
+    assert troubles(**models, device="cpu") == {}
+    found = [each for each in examine(Settings(**models, device="cuda:99")) if each.level != "ok"]
     assert [each.level for each in found] == ["error"] * 2
     assert [(each.check, "MEMDESK_DEVICE" in each.message) for each in found] == [(m, True) for m in models]
 
